@@ -1,0 +1,105 @@
+#pragma once
+
+#include "product_operands.cuh"
+
+namespace cv::dnn_cuda::kernels {
+
+/// Adds up the warps' partial sums through shared memory, and hands them to the body in vectors that suit the output.
+template <class Config, class Body>
+class ProductEpilogue {
+    using Sizes = Tiling<Config>;
+    using Sum = typename Config::Tile::Sum;
+    static constexpr int kWidth = Body::kWidth;
+    static constexpr int kItemsAcross = Sizes::kColumns / kWidth;
+    static constexpr int kItems = Sizes::kRows * kItemsAcross;
+    static constexpr int kOwnItems = (kItems + Config::kThreads - 1) / Config::kThreads;
+    /// Items whose operands are in registers together. The first batch is loaded before the product is computed.
+    static constexpr int kBatch = kOwnItems < Config::kEpilogueBatch ? kOwnItems : Config::kEpilogueBatch;
+
+public:
+    __device__ ProductEpilogue(const ProductArguments<Config>& arguments, const Body& body, const Seat<Config>& seat)
+        : arguments_(arguments), body_(body), seat_(seat) {}
+
+    __device__ void loadConstants(int first = 0) {
+#pragma unroll
+        for (int i = 0; i < kBatch; ++i) {
+            Item& item = items_[i];
+            const unsigned index = (first + i) * Config::kThreads + threadIdx.x;
+            const auto row = static_cast<int>(Config::kRowsFastest ? index % Sizes::kRows : index / kItemsAcross);
+            const auto column = static_cast<int>(Config::kRowsFastest ? index / Sizes::kRows : index % kItemsAcross) * kWidth;
+            item.partial = row * Config::kPartialPitch + column;
+            item.at = seat_.locateRow(row, arguments_, body_.space);
+            item.at[Config::kRank - 1] = seat_.firstColumn + column;
+            item.wanted = index < kItems && seat_.firstRow + row < arguments_.rows &&
+                          seat_.firstColumn + column < body_.space.extents[Config::kRank - 1].value();
+            if (item.wanted) body_.loadConstants(item.at, item.loaded);
+        }
+    }
+
+    __device__ void loadVariables() {
+        for (Item& item : items_) {
+            if (item.wanted) body_.loadVariables(item.at, item.loaded);
+        }
+    }
+
+    /// Reuses the memory of the weights.
+    __device__ void finish(const typename Config::Tile (&tiles)[Config::kTilesM][Config::kTilesN]) {
+        __syncthreads();
+        deposit(tiles);
+        __syncthreads();
+#pragma unroll 1
+        for (int first = 0; first < kOwnItems; first += kBatch) {
+            if (first > 0 || !Config::kLoadsEpilogueEarly) {
+                loadConstants(first);
+                loadVariables();
+            }
+            for (const Item& item : items_) {
+                if (item.wanted) body_.store(item.at, body_.evaluate(item.at, item.loaded, total(item)));
+            }
+        }
+    }
+
+private:
+    struct Item {
+        Coord<Config::kRank> at;
+        typename Body::Loaded loaded;
+        int partial;
+        bool wanted;
+    };
+
+    __device__ static Sum* partials(int warpK) { return sharedMemory<Sum>() + warpK * (Sizes::kRows * Config::kPartialPitch); }
+
+    __device__ void deposit(const typename Config::Tile (&tiles)[Config::kTilesM][Config::kTilesN]) const {
+        const int row = seat_.warpM * Config::kTilesM * kTileRows + seat_.lane / kPiecesPerChunk;
+        const int column = seat_.warpN * Config::kTilesN * kTileColumns + seat_.lane % kPiecesPerChunk * 2;
+        Sum* const corner = partials(seat_.warpK) + row * Config::kPartialPitch + column;
+#pragma unroll
+        for (int m = 0; m < Config::kTilesM; ++m) {
+#pragma unroll
+            for (int n = 0; n < Config::kTilesN; ++n) {
+                const Vec<Sum, 4> sums = tiles[m][n].finish(seat_.lane);
+                Sum* const upper = corner + m * kTileRows * Config::kPartialPitch + n * kTileColumns;
+                storeVector(upper, Vec<Sum, 2>{sums[0], sums[1]});
+                storeVector(upper + kTileRows / 2 * Config::kPartialPitch, Vec<Sum, 2>{sums[2], sums[3]});
+            }
+        }
+    }
+
+    __device__ static Vec<Sum, kWidth> total(const Item& item) {
+        Vec<Sum, kWidth> sums = loadVector<kWidth>(partials(0) + item.partial);
+#pragma unroll
+        for (int warpK = 1; warpK < Config::kWarpsK; ++warpK) {
+            const Vec<Sum, kWidth> more = loadVector<kWidth>(partials(warpK) + item.partial);
+#pragma unroll
+            for (int i = 0; i < kWidth; ++i) sums[i] = scalar::add(sums[i], more[i]);
+        }
+        return sums;
+    }
+
+    const ProductArguments<Config>& arguments_;
+    const Body& body_;
+    const Seat<Config>& seat_;
+    Item items_[kBatch];
+};
+
+}  // namespace cv::dnn_cuda::kernels

@@ -1,0 +1,209 @@
+#pragma once
+
+#include "async_copy.cuh"
+#include "tile_math.cuh"
+
+// How the two factors of a product reach a block: see product.cuh.
+namespace cv::dnn_cuda::kernels {
+
+/// The space has Config::kGroupRank axes of independent products, then the axes of the rows, of which the last
+/// are those of the window, and then the columns. The input does not move along the window's axes by itself.
+template <class Config>
+struct ProductArguments {
+    Operand<typename Config::Input, Config::kRank> input;
+    SlidingAxis axes[Config::Window::kSlots];
+    Divisor channels;
+    Int64 channelPitch;
+    Operand<typename Config::Tile::Element, Config::kRank> weights;
+    Int64 depth;
+    Int64 rows;
+    Divisor columnBlocks;
+    Divisor rowBlocks;
+};
+
+/// What follows from a Config.
+template <class Config>
+struct Tiling {
+    using Element = typename Config::Tile::Element;
+    static constexpr int kPieceDepth = sizeof(Piece) / sizeof(Element);
+    static constexpr int kChunkDepth = kPiecesPerChunk * kPieceDepth;
+    static constexpr int kRoundChunks = Config::kWarpsK * Config::kChunks;
+    static constexpr int kRoundDepth = kRoundChunks * kChunkDepth;
+    static constexpr int kRows = Config::kWarpsM * Config::kTilesM * kTileRows;
+    static constexpr int kColumns = Config::kWarpsN * Config::kTilesN * kTileColumns;
+    static constexpr int kWarps = Config::kThreads / kWarp;
+};
+
+/// A thread's place in the whole product.
+template <class Config>
+struct Seat {
+    int lane, warp, warpM, warpN, warpK;
+    Index firstRow, firstColumn;  ///< of the block
+    Coord<Config::kRank> group;   ///< zero along the other axes
+
+    __device__ Seat(const ProductArguments<Config>& arguments, const Space<Config::kRank>& space)
+        : lane(static_cast<int>(threadIdx.x % kWarp)),
+          warp(static_cast<int>(threadIdx.x / kWarp)),
+          warpM(static_cast<int>(threadIdx.x / (kWarp * Config::kWarpsK * Config::kWarpsN))),
+          warpN(static_cast<int>(threadIdx.x / (kWarp * Config::kWarpsK) % Config::kWarpsN)),
+          warpK(static_cast<int>(threadIdx.x / kWarp % Config::kWarpsK)),
+          group{} {
+        auto block = static_cast<Index>(blockIdx.x);
+        firstColumn = arguments.columnBlocks.divide(block) * Tiling<Config>::kColumns;
+        if constexpr (Config::kGroupRank > 0) {
+            firstRow = arguments.rowBlocks.divide(block) * Tiling<Config>::kRows;
+            space.template locate<0, Config::kGroupRank>(block, group);
+        } else {
+            firstRow = block * Tiling<Config>::kRows;
+        }
+    }
+
+    /// The coordinates of one of the block's rows. Those past the end repeat the last.
+    __device__ Coord<Config::kRank> locateRow(int row, const ProductArguments<Config>& arguments, const Space<Config::kRank>& space) const {
+        Coord<Config::kRank> at = group;
+        space.template locate<Config::kGroupRank, Config::kRank - 1>(min(firstRow + row, static_cast<Index>(arguments.rows) - 1), at);
+        return at;
+    }
+};
+
+/// Brings the block's weights into a ring of stages in shared memory, a round at a time.
+template <class Config>
+class WeightRing {
+    using Sizes = Tiling<Config>;
+    static constexpr int kStageChunks = Sizes::kColumns / kTileColumns * Sizes::kRoundChunks;
+
+public:
+    __device__ WeightRing(const ProductArguments<Config>& arguments, const Seat<Config>& seat, Index columns)
+        : arguments_(arguments), seat_(seat), columns_(columns) {}
+
+    __device__ void request(int round) const {
+        const auto depth = static_cast<Index>(arguments_.depth);
+        if (round * Sizes::kRoundDepth < depth) {
+            const auto* const weights = arguments_.weights.data + arguments_.weights.offset(seat_.group);
+#pragma unroll
+            for (int first = 0; first < kStageChunks; first += Sizes::kWarps) {
+                const unsigned slot = first + seat_.warp;
+                if (kStageChunks % Sizes::kWarps != 0 && slot >= kStageChunks) break;
+                const int tile = static_cast<int>(slot / Sizes::kRoundChunks);
+                const int chunk = round * Sizes::kRoundChunks + static_cast<int>(slot % Sizes::kRoundChunks);
+                const Index column = min(seat_.firstColumn + tile * kTileColumns + seat_.lane / kPiecesPerChunk, columns_ - 1);
+                const Index k = static_cast<Index>(chunk) * Sizes::kChunkDepth + seat_.lane % kPiecesPerChunk * Sizes::kPieceDepth;
+                const int elements = static_cast<int>(max(min(depth - k, Index{Sizes::kPieceDepth}), Index{0}));
+                copyAsync(stage(round) + slot * kWarp + seat_.lane,
+                          weights + column * arguments_.weights.stride(Config::kRank - 1) + (elements > 0 ? k : 0),
+                          elements * static_cast<int>(sizeof(typename Sizes::Element)));
+            }
+        }
+        commitCopies();
+    }
+
+    /// One of this warp's tiles, at one of its chunks.
+    __device__ const Piece* columns(int round, int tile, int chunk) const {
+        return stage(round) + ((seat_.warpN * Config::kTilesN + tile) * Sizes::kRoundChunks + seat_.warpK * Config::kChunks + chunk) * kWarp;
+    }
+
+private:
+    __device__ static Piece* stage(int round) { return sharedMemory<Piece>() + static_cast<unsigned>(round) % Config::kStages * (kStageChunks * kWarp); }
+
+    const ProductArguments<Config>& arguments_;
+    const Seat<Config>& seat_;
+    Index columns_;
+};
+
+/// Gathers a warp's rows of the input straight into registers. For a convolution, a row is a pixel's window.
+template <class Config>
+class RowGatherer {
+    using Sizes = Tiling<Config>;
+    using Window = typename Config::Window;
+    static constexpr int kOwnRows = 2 * Config::kTilesM;
+    static constexpr int kLoadsPerPiece = Sizes::kPieceDepth / Config::kLoadWidth;
+    static constexpr Index kPadding = Index{1} << (8 * sizeof(Index) - 1);
+
+public:
+    struct Offsets {
+        Index of[Config::kChunks][kLoadsPerPiece][kOwnRows];
+    };
+    struct Pieces {
+        Piece of[Config::kChunks][kOwnRows];
+    };
+
+    /// Whether a round's offsets are few enough to wait in registers.
+    static constexpr bool kLocatesEarly = kLoadsPerPiece == 1;
+
+    __device__ RowGatherer(const ProductArguments<Config>& arguments, const Seat<Config>& seat, const Space<Config::kRank>& space)
+        : arguments_(arguments), firstDepth_(seat.warpK * Config::kChunks * Sizes::kChunkDepth + seat.lane % kPiecesPerChunk * Sizes::kPieceDepth) {
+#pragma unroll
+        for (int row = 0; row < kOwnRows; ++row) {
+            const auto at = seat.locateRow((seat.warpM * kOwnRows + row) * (kTileRows / 2) + seat.lane / kPiecesPerChunk, arguments, space);
+            bases_[row] = arguments.input.offset(at);
+#pragma unroll
+            for (int axis = 0; axis < Window::kRank; ++axis) {
+                origins_[row][axis] = arguments.axes[axis].origin(at[Config::kRank - 1 - Window::kRank + axis]);
+                bases_[row] += arguments.axes[axis].offset(origins_[row][axis]);
+            }
+        }
+    }
+
+    __device__ Offsets locate(int round) const {
+        Offsets offsets;
+#pragma unroll
+        for (int chunk = 0; chunk < Config::kChunks; ++chunk) {
+#pragma unroll
+            for (int load = 0; load < kLoadsPerPiece; ++load) {
+                const Index k = static_cast<Index>(round) * Sizes::kRoundDepth + firstDepth_ + chunk * Sizes::kChunkDepth + load * Config::kLoadWidth;
+                locateDepth(k, offsets.of[chunk][load]);
+            }
+        }
+        return offsets;
+    }
+
+    /// Keeps the compiler from putting off the offsets' arithmetic until they are used.
+    __device__ static void settle(Offsets& offsets) {
+        if constexpr (sizeof(Index) == sizeof(int)) {
+#pragma unroll
+            for (int i = 0; i < Config::kChunks * kOwnRows; ++i) asm volatile("" : "+r"(reinterpret_cast<int&>(offsets.of[i / kOwnRows][0][i % kOwnRows])));
+        }
+    }
+
+    __device__ Pieces gather(const Offsets& offsets) const {
+        Pieces pieces;
+#pragma unroll
+        for (int i = 0; i < Config::kChunks * kOwnRows; ++i) {
+            Vec<Words<typename Config::Input, Config::kLoadWidth>, kLoadsPerPiece> loads = {};
+#pragma unroll
+            for (int load = 0; load < kLoadsPerPiece; ++load) {
+                const Index offset = offsets.of[i / kOwnRows][load][i % kOwnRows];
+                if (offset != kPadding) loads[load] = bitCast<Words<typename Config::Input, Config::kLoadWidth>>(loadVector<Config::kLoadWidth>(arguments_.input.data + offset));
+            }
+            const auto values = bitCast<Vec<typename Config::Input, Sizes::kPieceDepth>>(loads);
+            pieces.of[i / kOwnRows][i % kOwnRows] = bitCast<Piece>(convertLanes<typename Sizes::Element, Sizes::kPieceDepth>(values));
+        }
+        return pieces;
+    }
+
+private:
+    __device__ void locateDepth(Index k, Index (&offsets)[kOwnRows]) const {
+        Index tap = Window::kCount > 1 ? k : 0;
+        const Index channel = Window::kCount > 1 ? arguments_.channels.divide(tap) : k;
+        const auto within = Window::locate(static_cast<unsigned>(tap));
+        Index shift = Config::kLoadWidth > 1 ? channel : channel * static_cast<Index>(arguments_.channelPitch);
+#pragma unroll
+        for (int axis = 0; axis < Window::kRank; ++axis) shift += arguments_.axes[axis].offset(arguments_.axes[axis].reach(within[axis]));
+#pragma unroll
+        for (int row = 0; row < kOwnRows; ++row) {
+            bool inside = k < static_cast<Index>(arguments_.depth);
+#pragma unroll
+            for (int axis = 0; axis < Window::kRank; ++axis) {
+                inside = inside & arguments_.axes[axis].contains(origins_[row][axis] + arguments_.axes[axis].reach(within[axis]));
+            }
+            offsets[row] = inside ? bases_[row] + shift : kPadding;
+        }
+    }
+
+    const ProductArguments<Config>& arguments_;
+    Index firstDepth_;
+    Index bases_[kOwnRows];
+    Index origins_[kOwnRows][Window::kSlots];
+};
+
+}  // namespace cv::dnn_cuda::kernels

@@ -1,0 +1,152 @@
+#pragma once
+
+#include "body.cuh"
+
+// Three ways for a warp to add the product of 16 rows and 8 columns over one chunk of the depth.
+//
+// A chunk is 64 bytes of a row or column, in four pieces of 16. Lane 4g + t holds piece t of rows g and g + 8;
+// `columns[4n + t]` is piece t of column n. A sum doesn't care in which order the depth is walked, so the pieces
+// are fed to the tensor cores just as they lie in memory, with no shuffling.
+//
+// `finish` gives lane 4g + t the columns 2t and 2t + 1 of row g, and then those of row g + 8.
+namespace cv::dnn_cuda::kernels {
+
+using Piece = uint4;
+inline constexpr int kTileRows = 16;
+inline constexpr int kTileColumns = 8;
+inline constexpr int kPiecesPerChunk = 4;
+
+/// FP16 on tensor cores, summed in FP32.
+class HalfTile {
+public:
+    using Element = Half;
+    using Sum = float;
+
+    __device__ void add(const Piece& upper, const Piece& lower, const Piece* columns, int lane) {
+        const Piece column = columns[lane];
+        step(upper.x, lower.x, upper.y, lower.y, column.x, column.y);
+        step(upper.z, lower.z, upper.w, lower.w, column.z, column.w);
+    }
+
+    __device__ Vec<float, 4> finish(int) const { return sums_; }
+
+private:
+    __device__ void step(unsigned a0, unsigned a1, unsigned a2, unsigned a3, unsigned b0, unsigned b1) {
+#if __CUDA_ARCH__ >= 800
+        asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+            : "+f"(sums_[0]), "+f"(sums_[1]), "+f"(sums_[2]), "+f"(sums_[3])
+            : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1));
+#else
+        halfStep(a0, a1, b0);
+        halfStep(a2, a3, b1);
+#endif
+    }
+
+    __device__ void halfStep(unsigned a0, unsigned a1, unsigned b) {
+        asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+            : "+f"(sums_[0]), "+f"(sums_[1]), "+f"(sums_[2]), "+f"(sums_[3])
+            : "r"(a0), "r"(a1), "r"(b));
+    }
+
+    Vec<float, 4> sums_ = {};
+};
+
+/// FP32 accuracy on tensor cores (sm_80 on). Each factor is split into a TF32 head and a tail, and all products
+/// but that of the two tails are summed.
+class SplitTile {
+public:
+    using Element = float;
+    using Sum = float;
+
+    __device__ void add(const Piece& upper, const Piece& lower, const Piece* columns, int lane) {
+        const Piece column = columns[lane];
+        // Tensor cores round their running sum toward zero. Over a long depth that would be a bias, so they
+        // start from zero in each chunk.
+        Vec<float, 4> chunk = {};
+        step(chunk, {upper.x, lower.x, upper.y, lower.y}, {column.x, column.y});
+        step(chunk, {upper.z, lower.z, upper.w, lower.w}, {column.z, column.w});
+#pragma unroll
+        for (int i = 0; i < 4; ++i) heads_[i] += chunk[i];
+    }
+
+    __device__ Vec<float, 4> finish(int) const {
+        Vec<float, 4> sums;
+#pragma unroll
+        for (int i = 0; i < 4; ++i) sums[i] = isinf(heads_[i]) ? heads_[i] : heads_[i] + tails_[i];  // inf has no tail
+        return sums;
+    }
+
+private:
+    template <int Width>
+    struct Split {
+        Vec<unsigned, Width> head, tail;
+
+        __device__ explicit Split(const Vec<unsigned, Width>& bits) {
+#pragma unroll
+            for (int i = 0; i < Width; ++i) {
+                head[i] = (bits[i] + 0x1000U) & 0xffffe000U;
+                tail[i] = __float_as_uint(__uint_as_float(bits[i]) - __uint_as_float(head[i]));
+            }
+        }
+    };
+
+    __device__ void step(Vec<float, 4>& chunk, const Vec<unsigned, 4>& rows, const Vec<unsigned, 2>& column) {
+        const Split<4> a(rows);
+        const Split<2> b(column);
+        multiply(chunk, a.head, b.head);
+        multiply(tails_, a.tail, b.head);
+        multiply(tails_, a.head, b.tail);
+    }
+
+    __device__ static void multiply(Vec<float, 4>& sums, const Vec<unsigned, 4>& a, const Vec<unsigned, 2>& b) {
+        asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+            : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+            : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+    }
+
+    Vec<float, 4> heads_ = {};
+    Vec<float, 4> tails_ = {};
+};
+
+/// Any type, with plain multiply-adds. A lane sums its own piece for all eight columns.
+template <class ElementType, class SumType>
+class PlainTile {
+public:
+    using Element = ElementType;
+    using Sum = SumType;
+
+    __device__ void add(const Piece& upper, const Piece& lower, const Piece* columns, int lane) {
+        const Values rows[] = {widen(upper), widen(lower)};
+#pragma unroll
+        for (int n = 0; n < kTileColumns; ++n) {
+            const Values column = widen(columns[n * kPiecesPerChunk + lane % kPiecesPerChunk]);
+#pragma unroll
+            for (int i = 0; i < 2 * kDepth; ++i) {
+                Sum& sum = sums_[i % 2][n];
+                sum = scalar::add(sum, scalar::multiply(rows[i % 2][i / 2], column[i / 2]));
+            }
+        }
+    }
+
+    __device__ Vec<Sum, 4> finish(int lane) const {
+        Vec<Sum, 4> own = {};
+#pragma unroll
+        for (int i = 0; i < 2 * kTileColumns; ++i) {
+            Sum sum = sums_[i % 2][i / 2];
+            sum = scalar::add(sum, static_cast<Sum>(__shfl_xor_sync(kAllLanes, sum, 1)));
+            sum = scalar::add(sum, static_cast<Sum>(__shfl_xor_sync(kAllLanes, sum, 2)));
+            if (i / 4 == lane % kPiecesPerChunk) own[i % 2 * 2 + i / 2 % 2] = sum;
+        }
+        return own;
+    }
+
+private:
+    static constexpr int kDepth = sizeof(Piece) / sizeof(Element);
+    using Values = Vec<Sum, kDepth>;
+
+    __device__ static Values widen(Piece piece) { return convertLanes<Sum, kDepth>(bitCast<Vec<Element, kDepth>>(piece)); }
+
+    Sum sums_[2][kTileColumns] = {};
+};
+
+}  // namespace cv::dnn_cuda::kernels

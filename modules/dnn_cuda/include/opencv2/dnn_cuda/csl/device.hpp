@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+namespace cv::dnn_cuda::csl {
+
+/// The oldest supported architecture, as 10 * major + minor.
+inline constexpr int kOldestArchitecture = 75;
+
+struct DeviceInfo {
+    std::string name;
+    int architecture = 0;  ///< 10 * major + minor
+    int multiprocessors = 0;
+    std::size_t sharedBytesPerBlock = 0;  ///< with the opt-in
+};
+
+[[nodiscard]] DeviceInfo describeDevice(int device);
+[[nodiscard]] int currentDevice();
+
+/// Why the calling thread's device can't be used, or nothing if it can. Creates no context.
+[[nodiscard]] std::optional<std::string> whyNoDevice();
+
+/// Makes a device current on this thread for the length of a scope.
+class DeviceScope {
+public:
+    explicit DeviceScope(int device);
+    DeviceScope(const DeviceScope&) = delete;
+    DeviceScope& operator=(const DeviceScope&) = delete;
+    ~DeviceScope();
+
+private:
+    std::optional<int> previous_;
+};
+
+}  // namespace cv::dnn_cuda::csl

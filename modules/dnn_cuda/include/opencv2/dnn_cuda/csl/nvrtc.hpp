@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "opencv2/dnn_cuda/csl/disk_cache.hpp"
+#include "opencv2/dnn_cuda/csl/launch.hpp"
+
+namespace cv::dnn_cuda::csl {
+
+/// A file that sources may include. NVRTC finds none by itself.
+struct Header {
+    const char* name;
+    const char* text;
+};
+
+/// Compiles CUDA C++20 for one architecture. It needs no GPU, and may be used from several threads.
+class Compiler {
+public:
+    /// The code is written for `architecture`, and must run on `deviceArchitecture`, which may be newer.
+    Compiler(int architecture, int deviceArchitecture, std::span<const Header> headers = {},
+             DiskCache cache = DiskCache());
+
+    /// A loadable image: machine code if NVRTC can make it for the device, or else PTX.
+    [[nodiscard]] std::string compile(const std::string& source) const;
+
+    /// Changes whenever the same source could compile to something else.
+    [[nodiscard]] const std::string& fingerprint() const noexcept { return fingerprint_; }
+
+private:
+    [[nodiscard]] std::string runNvrtc(const std::string& source) const;
+
+    std::span<const Header> headers_;
+    DiskCache cache_;
+    bool machineCode_;
+    std::vector<std::string> options_;
+    std::string fingerprint_;
+};
+
+/// One `extern "C"` kernel of a compiled image, loaded on the current device with all of its shared memory allowed.
+class Kernel : public KernelView {
+public:
+    Kernel(std::string image, const char* name);
+
+    /// Asks that this share of each multiprocessor's fast memory be shared memory, and the rest L1 cache.
+    void preferSharedMemory(int percent);
+
+private:
+    std::unique_ptr<const std::string> image_;  // the driver may read it lazily
+    Unique<cudaLibrary_t, cudaLibraryUnload> library_;
+};
+
+}  // namespace cv::dnn_cuda::csl

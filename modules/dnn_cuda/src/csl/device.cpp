@@ -1,0 +1,48 @@
+#include "opencv2/dnn_cuda/csl/device.hpp"
+
+#include <fmt/core.h>
+
+#include "opencv2/dnn_cuda/csl/check.hpp"
+
+namespace cv::dnn_cuda::csl {
+
+DeviceInfo describeDevice(int device) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, device));
+    return {.name = properties.name,
+            .architecture = 10 * properties.major + properties.minor,
+            .multiprocessors = properties.multiProcessorCount,
+            .sharedBytesPerBlock = properties.sharedMemPerBlockOptin};
+}
+
+int currentDevice() {
+    int device = 0;
+    check(cudaGetDevice(&device));
+    return device;
+}
+
+std::optional<std::string> whyNoDevice() {
+    int driver = 0;
+    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "no NVIDIA driver is installed";
+    int count = 0;
+    if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+        return cudaGetErrorString(status);
+    }
+    const DeviceInfo device = describeDevice(currentDevice());
+    if (device.architecture >= kOldestArchitecture) return std::nullopt;
+    return fmt::format("{} is sm_{}, and sm_{} is the oldest supported", device.name, device.architecture,
+                       kOldestArchitecture);
+}
+
+DeviceScope::DeviceScope(int device) {
+    const int current = currentDevice();
+    if (current == device) return;
+    check(cudaSetDevice(device));
+    previous_ = current;
+}
+
+DeviceScope::~DeviceScope() {
+    if (previous_) static_cast<void>(cudaSetDevice(*previous_));
+}
+
+}  // namespace cv::dnn_cuda::csl

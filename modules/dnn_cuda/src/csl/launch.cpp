@@ -1,0 +1,50 @@
+#include "opencv2/dnn_cuda/csl/launch.hpp"
+
+#include <algorithm>
+
+#include <cuda_runtime.h>
+
+#include "opencv2/dnn_cuda/csl/check.hpp"
+#include "opencv2/dnn_cuda/csl/device.hpp"
+#include "support/arithmetic.hpp"
+
+namespace cv::dnn_cuda::csl {
+
+ExecutionPolicy makePolicy(KernelView kernel, std::size_t workItems, std::size_t sharedBytes) {
+    constexpr std::size_t kWarp = 32;
+    cudaFuncAttributes attributes{};
+    check(cudaFuncGetAttributes(&attributes, kernel.get()));
+    int multiprocessors = 0;
+    check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, currentDevice()));
+
+    const std::size_t largest = std::min<std::size_t>(attributes.maxThreadsPerBlock, roundUp(workItems, kWarp));
+    std::size_t bestThreads = kWarp;
+    std::size_t bestBlocks = 0;
+    for (std::size_t threads = kWarp; threads <= largest; threads += kWarp) {
+        int blocks = 0;
+        check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel.get(), narrow<int>(threads), sharedBytes));
+        if (blocks * threads > bestBlocks * bestThreads) {
+            bestThreads = threads;
+            bestBlocks = blocks;
+        }
+    }
+    if (workItems > 0 && bestBlocks == 0) fail("the kernel can't run with {} bytes of shared memory", sharedBytes);
+    const std::size_t grid = std::min(bestBlocks * multiprocessors, ceilDiv(workItems, bestThreads));
+    return {.grid = narrow<unsigned>(grid), .block = narrow<unsigned>(bestThreads), .sharedBytes = sharedBytes};
+}
+
+void launchKernelIndirect(KernelView kernel, const ExecutionPolicy& policy, StreamView stream, void** arguments) {
+    if (policy.grid.x == 0 || policy.grid.y == 0 || policy.grid.z == 0) return;
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{.gridDim = policy.grid,
+                                    .blockDim = policy.block,
+                                    .dynamicSmemBytes = policy.sharedBytes,
+                                    .stream = stream.get(),
+                                    .attrs = &early,
+                                    .numAttrs = policy.start == Start::Early ? 1U : 0U};
+    check(cudaLaunchKernelExC(&config, kernel.get(), arguments));
+}
+
+}  // namespace cv::dnn_cuda::csl

@@ -1,0 +1,103 @@
+#include <opencv2/core.hpp>
+#include <opencv2/core/detail/async_promise.hpp>
+
+#include "net/errors.hpp"
+#include "net/net_state.hpp"
+#include "net/stock.hpp"
+
+// The methods that choose a backend and run a Net. OpenCV never sees the CUDA ids: newer versions assert on them.
+using cv::dnn_cuda::callStock;
+using cv::dnn_cuda::NetState;
+using cv::dnn_cuda::overload;
+using cv::dnn_cuda::withOpenCvErrors;
+
+namespace cv::dnn {
+namespace {
+
+using Names = std::vector<String>;
+using Results = std::vector<std::vector<Mat>>;
+
+/// Nothing if the forward is OpenCV's to run.
+std::optional<Results> forwardOnCuda(Net& net, const Names& names, NetState::Ports ports) {
+    return withOpenCvErrors([&]() -> std::optional<Results> {
+        NetState& state = NetState::of(net);
+        if (!state.prepareForward(net)) return std::nullopt;
+        return state.forward(net, names, ports);
+    });
+}
+
+void deliver(OutputArrayOfArrays destination, const std::vector<Mat>& mats) {
+    if (destination.isMatVector()) {
+        *static_cast<std::vector<Mat>*>(destination.getObj()) = mats;
+    } else if (destination.isUMatVector()) {
+        auto& copies = *static_cast<std::vector<UMat>*>(destination.getObj());
+        copies.assign(mats.size(), UMat());
+        for (std::size_t i = 0; i < mats.size(); ++i) mats[i].copyTo(copies[i]);
+    } else if (destination.needed() && !mats.empty()) {
+        destination.assign(mats[0]);
+    }
+}
+
+}  // namespace
+
+CV__DNN_INLINE_NS_BEGIN
+
+void Net::setPreferableBackend(int backendId) {
+    callStock<&Net::setPreferableBackend>(*this, backendId == DNN_BACKEND_CUDA ? DNN_BACKEND_OPENCV : backendId);
+    withOpenCvErrors([&] { NetState::of(*this).setBackend(backendId); });
+}
+
+void Net::setPreferableTarget(int targetId) {
+    callStock<&Net::setPreferableTarget>(*this, dnn_cuda::isCudaTarget(targetId) ? DNN_TARGET_CPU : targetId);
+    withOpenCvErrors([&] { NetState::of(*this).setTarget(targetId); });
+}
+
+void Net::setInput(InputArray blob, const String& name, double scalefactor, const Scalar& mean) {
+    withOpenCvErrors([&] { NetState::of(*this).setInput(*this, {blob.getMat(), scalefactor, mean}, name); });
+}
+
+Mat Net::forward(const String& outputName) {
+    if (const auto results = forwardOnCuda(*this, {outputName}, NetState::Ports::First)) return (*results)[0][0];
+    return callStock<overload<Mat(const String&)>(&Net::forward)>(*this, outputName);
+}
+
+void Net::forward(OutputArrayOfArrays outputBlobs, const String& outputName) {
+    if (const auto results = forwardOnCuda(*this, {outputName}, NetState::Ports::All)) return deliver(outputBlobs, (*results)[0]);
+    callStock<overload<void(OutputArrayOfArrays, const String&)>(&Net::forward)>(*this, outputBlobs, outputName);
+}
+
+void Net::forward(OutputArrayOfArrays outputBlobs, const Names& outBlobNames) {
+    const auto results = forwardOnCuda(*this, outBlobNames, NetState::Ports::First);
+    if (!results) return callStock<overload<void(OutputArrayOfArrays, const Names&)>(&Net::forward)>(*this, outputBlobs, outBlobNames);
+    std::vector<Mat> mats;
+    for (const std::vector<Mat>& ofLayer : *results) mats.push_back(ofLayer[0]);
+    deliver(outputBlobs, mats);
+}
+
+void Net::forward(Results& outputBlobs, const Names& outBlobNames) {
+    auto results = forwardOnCuda(*this, outBlobNames, NetState::Ports::All);
+    if (!results) return callStock<overload<void(Results&, const Names&)>(&Net::forward)>(*this, outputBlobs, outBlobNames);
+    outputBlobs = *std::move(results);
+}
+
+AsyncArray Net::forwardAsync(const String& outputName) {
+    const auto results = forwardOnCuda(*this, {outputName}, NetState::Ports::First);
+    if (!results) return callStock<&Net::forwardAsync>(*this, outputName);
+    AsyncPromise promise;
+    AsyncArray result = promise.getArrayResult();
+    promise.setValue((*results)[0][0]);
+    return result;
+}
+
+// The layers run as one graph, so the last has the whole time and the others count as fused.
+int64 Net::getPerfProfile(std::vector<double>& timings) {
+    const NetState* state = NetState::find(*this);
+    const std::optional<std::int64_t> ticks = state != nullptr ? state->lastTicks() : std::nullopt;
+    if (!ticks) return callStock<&Net::getPerfProfile>(*this, timings);
+    timings.assign(getLayerNames().size(), 0);
+    timings.back() = static_cast<double>(*ticks);
+    return *ticks;
+}
+
+CV__DNN_INLINE_NS_END
+}  // namespace cv::dnn

@@ -1,0 +1,205 @@
+#include "ops/segment.hpp"
+
+#include <algorithm>
+#include <set>
+#include <unordered_map>
+
+#include "ops/operator_table.hpp"
+
+namespace cv::dnn_cuda {
+namespace {
+
+/// Thrown through a lowering that needs data which only running the segment can give.
+struct Blocked : std::exception {};
+
+class SegmentLowerer final : public Surroundings {
+public:
+    explicit SegmentLowerer(const SegmentRequest& request) : request_(request) {
+        for (const auto& [key, constant] : request.frontier.constants) known_[key] = builder_.constant(constant);
+        for (std::size_t slot = 0; slot < request.slots.size(); ++slot) {
+            const ValueKey key = request.frontier.slots[slot];
+            const Term term = builder_.input(request.slots[slot].type, request.slots[slot].shape);
+            slotOf_[term.id()] = slot;
+            // OpenCV has fewer types than ONNX, so a caller's blob may not have the declared one.
+            const bool isInput = key.ordinal < 0 && std::ranges::count(request.model.graph.inputs, key.owner) > 0;
+            known_[key] = isInput ? cast(term, request.model.tensors[key.owner].type.value_or(term.type())) : term;
+        }
+    }
+
+    Segment run() && {
+        std::vector<int> pending;
+        for (const int index : request_.frontier.pendingNodes) {
+            if (!tryToLower(index)) pending.push_back(index);
+        }
+        if (pending.empty()) {
+            segment_.program = builder_.finish(termsOf(request_.outputs));
+        } else {
+            cut(std::move(pending));
+        }
+        return std::move(segment_);
+    }
+
+    Tensor read(const Term& term) override {
+        const Term kept = keep(term);
+        if (const Constant* constant = kept.constant()) return constant->tensor();
+        const auto slot = slotOf_.find(kept.id());
+        if (slot == slotOf_.end()) throw Blocked();
+        const Tensor value = request_.readSlot(slot->second);
+        return segment_.guards.emplace_back(Guard{slot->second, value.converted(value.type)}).value;
+    }
+
+    Term keep(const Term& term) override { return known_.try_emplace(nextKey(), term).first->second; }
+
+    Terms inlineGraph(const Graph& graph, const Terms& inputs) override {
+        if (inputs.size() != graph.inputs.size()) fail("its subgraph takes {} inputs, not {}", graph.inputs.size(), inputs.size());
+        for (std::size_t i = 0; i < inputs.size(); ++i) known_[{graph.inputs[i]}] = inputs[i];
+        for (const auto& [id, constant] : graph.initializers) known_[{id}] = builder_.constant(constant);
+        for (const Node& node : graph.nodes) lower(node);
+        return termsOf(graph.outputs);
+    }
+
+    Terms runLoop(const Node& loop) override {
+        BlockedLoop blocked{&loop};
+        for (const TensorId id : loop.reads()) {
+            keep(known_.at({id}));
+            blocked.arguments[id] = {node_, ordinal_ - 1};
+        }
+        Terms results;
+        for (std::size_t i = 0; i < loop.outputs.size(); ++i) {
+            blocked.results.push_back(nextKey());
+            if (const auto found = known_.find(blocked.results.back()); found != known_.end()) results.push_back(found->second);
+        }
+        if (results.size() == loop.outputs.size()) return results;
+        loops_.push_back(std::move(blocked));
+        throw Blocked();
+    }
+
+private:
+    struct BlockedLoop {
+        const Node* node;
+        std::map<TensorId, ValueKey> arguments;
+        std::vector<ValueKey> results;
+    };
+
+    ValueKey nextKey() { return {node_, ordinal_++}; }
+
+    [[nodiscard]] Terms termsOf(const std::vector<TensorId>& ids) const {
+        Terms terms;
+        for (const TensorId id : ids) terms.push_back(known_.at({id}));
+        return terms;
+    }
+
+    bool tryToLower(int index) {
+        const Node& node = request_.graph.nodes[index];
+        if (!std::ranges::all_of(node.reads(), [&](TensorId id) { return known_.contains({id}); })) return false;
+        node_ = index;
+        ordinal_ = 0;
+        try {
+            lower(node);
+            return true;
+        } catch (const Blocked&) {
+            return false;
+        }
+    }
+
+    void lower(const Node& node) {
+        OptionalTerms inputs;
+        for (const TensorId id : node.inputs) inputs.push_back(id == kAbsent ? std::nullopt : std::optional(known_.at({id})));
+        builder_.setOrigin(node.name);
+        withContext([&] { return node.label(); }, [&] {
+            const Operator* row = findOperator(node.op);
+            if (row == nullptr) fail("the operator is not supported");
+            const Terms results = row->lower(NodeContext(node, std::move(inputs), builder_, *this)).terms;
+            for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+                if (node.outputs[i] == kAbsent) continue;
+                if (i >= results.size()) fail("output {} is not supported", i);
+                known_[{node.outputs[i]}] = results[i];
+            }
+        });
+    }
+
+    [[nodiscard]] std::set<ValueKey> neededBy(const std::vector<int>& pending) const {
+        std::set<ValueKey> needed;
+        for (const TensorId id : request_.outputs) needed.insert({id});
+        for (const int index : pending) {
+            for (const TensorId id : request_.graph.nodes[index].reads()) needed.insert({id});
+        }
+        for (const auto& [key, term] : known_) {
+            if (key.ordinal >= 0 && std::ranges::binary_search(pending, key.owner)) needed.insert(key);
+        }
+        std::erase_if(needed, [&](const ValueKey& key) { return !known_.contains(key); });
+        return needed;
+    }
+
+    void cut(std::vector<int> pending) {
+        Frontier next;
+        Terms outputs;
+        auto sources = slotOf_;
+        for (const ValueKey& key : neededBy(pending)) {
+            const Term& term = known_.at(key);
+            if (const Constant* constant = term.constant()) {
+                next.constants.emplace(key, *constant);
+                continue;
+            }
+            const auto [source, isNew] = sources.try_emplace(term.id(), request_.slots.size() + outputs.size());
+            if (isNew) outputs.push_back(term);
+            next.slots.push_back(key);
+            segment_.carried.push_back(source->second);
+        }
+        for (const BlockedLoop& loop : loops_) {
+            LoopCall& call = segment_.loops.emplace_back(LoopCall{loop.node});
+            for (const auto& [id, key] : loop.arguments) {
+                if (next.constants.contains(key)) {
+                    call.arguments.emplace(id, next.constants.at(key));
+                } else {
+                    call.arguments.emplace(id, narrow<std::size_t>(std::ranges::find(next.slots, key) - next.slots.begin()));
+                }
+            }
+            next.slots = joined(std::move(next.slots), loop.results);
+        }
+        next.pendingNodes = std::move(pending);
+        segment_.next = std::move(next);
+        segment_.program = builder_.finish(outputs);
+    }
+
+    const SegmentRequest& request_;
+    Builder builder_;
+    std::map<ValueKey, Term> known_;
+    std::unordered_map<ValueId, std::size_t> slotOf_;
+    std::vector<BlockedLoop> loops_;
+    int node_ = 0;
+    int ordinal_ = 0;
+    Segment segment_;
+};
+
+}  // namespace
+
+Frontier Frontier::start(const Graph& graph, const std::vector<TensorId>& given, const std::vector<TensorId>& outputs) {
+    Frontier frontier;
+    std::set<TensorId> needed(outputs.begin(), outputs.end());
+    const auto isNeeded = [&](TensorId id) { return needed.contains(id); };
+    for (int index = narrow<int>(graph.nodes.size()) - 1; index >= 0; --index) {
+        if (std::ranges::none_of(graph.nodes[index].outputs, isNeeded)) continue;
+        frontier.pendingNodes.push_back(index);
+        for (const TensorId id : graph.nodes[index].reads()) needed.insert(id);
+    }
+    std::ranges::reverse(frontier.pendingNodes);
+    for (const auto& [id, constant] : graph.initializers) {
+        if (isNeeded(id)) frontier.constants.emplace(ValueKey{id}, constant);
+    }
+    for (const TensorId id : given) {
+        if (isNeeded(id)) frontier.slots.push_back({id});
+    }
+    return frontier;
+}
+
+Digest Frontier::digest() const {
+    Digester digester;
+    digester.add(pendingNodes, slots);
+    for (const auto& [key, constant] : constants) digester.add(key, constant.digest());
+    return digester.finish();
+}
+
+Segment lowerSegment(const SegmentRequest& request) { return SegmentLowerer(request).run(); }
+
+}  // namespace cv::dnn_cuda

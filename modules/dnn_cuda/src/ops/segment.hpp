@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <variant>
+
+#include "graph/model.hpp"
+#include "graph/program.hpp"
+
+// A graph is lowered as far as its shapes are known. Most are lowered whole; where a shape or a branch depends on
+// computed data, the segment ends, and the next one starts from its results.
+namespace cv::dnn_cuda {
+
+/// Names a value between segments: a tensor of the model, or the n-th value that an unfinished node kept.
+struct ValueKey {
+    int owner = 0;     ///< a TensorId, or the index of a node
+    int ordinal = -1;  ///< negative for a tensor of the model
+
+    auto operator<=>(const ValueKey&) const = default;
+    [[nodiscard]] auto fields() const { return std::tie(owner, ordinal); }
+};
+
+/// What is known before a segment is lowered.
+struct Frontier {
+    std::vector<int> pendingNodes;
+    std::map<ValueKey, Constant> constants;
+    std::vector<ValueKey> slots;  ///< the tensors that arrive at run time, in order
+
+    /// Before the first segment. `given` tensors arrive at run time; those that `outputs` don't need are left out.
+    [[nodiscard]] static Frontier start(const Graph& graph, const std::vector<TensorId>& given, const std::vector<TensorId>& outputs);
+
+    [[nodiscard]] Digest digest() const;
+};
+
+struct TensorType {
+    DataType type = DataType::Float;
+    Shape shape;
+
+    bool operator==(const TensorType&) const = default;
+};
+
+/// A segment holds only while a slot has this value.
+struct Guard {
+    std::size_t slot = 0;
+    Tensor value;
+};
+
+/// A Loop that must run before the next segment. Its outputs become that segment's last slots.
+struct LoopCall {
+    const Node* node = nullptr;
+    /// What it reads: constants, and slots of the next segment.
+    std::map<TensorId, std::variant<Constant, std::size_t>> arguments;
+};
+
+struct Segment {
+    Program program;  ///< its inputs are the slots; in the last segment, its outputs are the graph's
+    std::vector<Guard> guards;
+
+    std::optional<Frontier> next;  ///< nothing after the last segment
+    /// The source of each of the next segment's slots: an index into these slots followed by the program's outputs.
+    std::vector<std::size_t> carried;
+    std::vector<LoopCall> loops;
+};
+
+struct SegmentRequest {
+    const Model& model;
+    const Graph& graph;
+    const std::vector<TensorId>& outputs;
+    const Frontier& frontier;
+    std::vector<TensorType> slots;
+    std::function<Tensor(std::size_t slot)> readSlot;  ///< brings its elements to the host
+};
+
+[[nodiscard]] Segment lowerSegment(const SegmentRequest& request);
+
+}  // namespace cv::dnn_cuda

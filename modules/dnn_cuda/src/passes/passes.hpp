@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+
+#include "graph/program.hpp"
+#include "graph/schedule.hpp"
+#include "support/options.hpp"
+
+namespace cv::dnn_cuda {
+
+/// Whether each set of weights suits FP16, by digest. Kept between plans, since finding out reads them all.
+using WeightRanges = std::map<Digest, bool>;
+
+/// All of the passes below, in their order.
+[[nodiscard]] Schedule optimize(Program program, Target target, Optimizations optimizations, WeightRanges& ranges);
+
+/// Folds per-channel scales and shifts (batch normalisation) into the weights and bias of the product before them.
+[[nodiscard]] Program foldAffine(const Program& program);
+
+/// Moves pointwise maps in front of reshapes and transposes, where they can join the operation that feeds them.
+[[nodiscard]] Program hoistMaps(const Program& program);
+
+/// Turns a reduction with a few long rows into two, of which the first has rows enough to fill a GPU.
+[[nodiscard]] Program splitReductions(const Program& program);
+
+/// Merges maps and reductions with each other, and into the convolution, product or pool before them.
+void fuseMaps(Program& program);
+
+/// Stores the weights of products, and the activations around them, in FP16.
+void narrowToHalf(Program& program, WeightRanges& ranges);
+
+/// Gives each value a buffer and strides. Views cost nothing from here on, or have become copies.
+[[nodiscard]] Schedule placeValues(const Program& program, Optimizations optimizations);
+
+/// Orders the steps, and lays temporaries and outputs into one arena.
+void planMemory(Schedule& schedule, Optimizations optimizations);
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "graph/schedule.hpp"
+
+namespace cv::dnn_cuda {
+
+/// Buffers that a launch may use beside those of its Schedule.
+inline constexpr BufferId kScratch = -1;
+inline constexpr BufferId kOverflowFlag = -2;
+
+/// Where the buffers lie on the device, for one step.
+struct Addresses {
+    std::span<std::byte* const> buffers;
+    std::byte* scratch = nullptr;
+    std::byte* overflowFlag = nullptr;
+
+    [[nodiscard]] std::byte* of(BufferId buffer) const;
+    [[nodiscard]] std::byte* of(const Place& place) const { return of(place.buffer) + place.layout.offset * sizeOf(place.type); }
+};
+
+/// A kernel's parameter, in the form of the structures in kernels/indexing.cuh. Its pointers are filled in later.
+class Arguments {
+public:
+    Arguments& integer(std::int64_t value);
+    Arguments& pointer(BufferId buffer, std::size_t offsetBytes = 0);
+    Arguments& divisor(std::int64_t value);
+    Arguments& literal(DataType type, Word value);
+    Arguments& operand(const Place& place, const Ints& strides);
+    /// A SlidingAxis for each axis of the window; one unused if it has none.
+    Arguments& window(const Window& window, const Layout& input);
+    Arguments& append(const Arguments& more);
+
+    [[nodiscard]] std::size_t bytes() const { return words_.size() * sizeof(std::uint64_t); }
+    [[nodiscard]] std::vector<std::uint64_t> bound(const Addresses& addresses) const;
+
+private:
+    std::vector<std::uint64_t> words_;
+    std::vector<std::pair<std::size_t, BufferId>> pointers_;  ///< the word holds the offset
+};
+
+}  // namespace cv::dnn_cuda

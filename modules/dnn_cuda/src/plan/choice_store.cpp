@@ -1,0 +1,55 @@
+#include "plan/choice_store.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include <nlohmann/json.hpp>
+
+namespace cv::dnn_cuda {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, family, parameters)
+
+TuningKey TuningKey::of(const Step& step) {
+    Digester kind;
+    kind.add(step.primitive.index(), step.output.type);
+    if (const auto* convolution = step.as<Convolution>()) kind.add(convolution->groups, convolution->window.strides, convolution->window.dilations);
+    if (const auto* pool = step.as<Pool>()) kind.add(pool->kind, pool->window.extents, pool->window.strides, step.output.shape()[1]);
+    for (const Place& place : step.reads()) kind.add(place.type);
+    for (const Instruction& instruction : step.expression.code) kind.add(instruction.opcode);
+    if (step.isProduct()) {
+        // Weights that are computed grow with the input, so only their magnitude counts.
+        const Place& weights = step.inputs[1];
+        for (const std::int64_t extent : weights.shape()) {
+            kind.add(weights.isConstant ? extent : static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(extent))));
+        }
+    }
+    return {kind.finish(), elementCount(step.expression.shape)};
+}
+
+ChoiceStore::BySize ChoiceStore::read(const Digest& kind) const {
+    const std::optional<std::string> text = cache_.load(context_ + kind.hex());
+    return text ? nlohmann::json::parse(*text).get<BySize>() : BySize();
+}
+
+std::optional<Choice> ChoiceStore::recall(const TuningKey& key) {
+    // Past this ratio a layer tends to want another tiling; twice the batch is still within it.
+    constexpr double kFarthest = 2.1;
+    if (const auto known = answered_.find(key); known != answered_.end()) return known->second;
+    const auto [entry, isNew] = tuned_.try_emplace(key.kind);
+    if (isNew) entry->second = read(key.kind);
+    const auto distance = [&](const auto& tuned) {
+        return static_cast<double>(std::max(tuned.first, key.size)) / static_cast<double>(std::min(tuned.first, key.size));
+    };
+    const auto nearest = std::ranges::min_element(entry->second, {}, distance);
+    if (nearest == entry->second.end() || distance(*nearest) > kFarthest) return std::nullopt;
+    return answered_[key] = nearest->second;
+}
+
+void ChoiceStore::remember(const TuningKey& key, const Choice& choice) {
+    BySize& all = tuned_[key.kind];
+    all.merge(read(key.kind));  // another process may have added some
+    answered_[key] = all[key.size] = choice;
+    cache_.store(context_ + key.kind.hex(), nlohmann::json(all).dump());
+}
+
+}  // namespace cv::dnn_cuda

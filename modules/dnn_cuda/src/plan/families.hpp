@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "plan/recipe.hpp"
+
+// Each family of kernels turns the steps that it can run into Recipes.
+namespace cv::dnn_cuda {
+
+/// Our own ways to run a step, the most promising first: at least one, and at most `limit`.
+[[nodiscard]] std::vector<Choice> proposeChoices(const Step& step, const Machine& machine, std::size_t limit);
+
+/// Nothing if the choice is none of ours, or does not suit the step.
+[[nodiscard]] std::optional<Recipe> realizeChoice(const Step& step, const Choice& choice, const Machine& machine);
+
+[[nodiscard]] KernelLaunch planMap(const Step& step, const Machine& machine);
+[[nodiscard]] KernelLaunch planRows(const Step& step, const Machine& machine);
+[[nodiscard]] Recipe planSort(const Step& step);
+[[nodiscard]] Recipe planScan(const Step& step);
+[[nodiscard]] Recipe planScatter(const Step& step);
+[[nodiscard]] Recipe planSuppress(const Step& step);
+
+/// The parameters of pools and depthwise convolutions.
+[[nodiscard]] std::vector<Ints> proposeWindows(const Step& step, const Machine& machine);
+[[nodiscard]] std::optional<Recipe> planWindow(const Step& step, const Ints& parameters);
+
+/// Those of the other convolutions, and of matrix products.
+[[nodiscard]] std::vector<Ints> proposeProducts(const Step& step, const Machine& machine, std::size_t limit);
+[[nodiscard]] std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, const Machine& machine);
+
+}  // namespace cv::dnn_cuda

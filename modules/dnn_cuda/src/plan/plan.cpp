@@ -1,0 +1,70 @@
+#include "plan/plan.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "support/arithmetic.hpp"
+
+namespace cv::dnn_cuda {
+
+Plan::Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entries, Concurrency concurrency)
+    : launcher_(&launcher), schedule_(&schedule), entries_(std::move(entries)), concurrency_(concurrency), scratchOffsets_(kMostLanes + 1) {
+    for (std::size_t step = 0; step < entries_.size(); ++step) {
+        std::size_t& bytes = scratchOffsets_[schedule.lanes[step] + 1];
+        bytes = std::max(bytes, roundUp(entries_[step].recipe.scratchBytes, kBufferAlignment));
+    }
+    std::partial_sum(scratchOffsets_.begin(), scratchOffsets_.end(), scratchOffsets_.begin());
+}
+
+Addresses Plan::addressesOf(std::size_t step, const Bindings& bindings) const {
+    return bindings.addresses(scratch_ + scratchOffsets_[schedule_->lanes[step]]);
+}
+
+const csl::GraphExec& Plan::graph(const Bindings& bindings) {
+    std::byte* const scratch = launcher_->reserveScratch(scratchOffsets_.back());
+    if (scratch != scratch_ || !patch(bindings)) {
+        graph_.reset();
+        scratch_ = scratch;
+        bound_ = bindings;
+        build();
+    }
+    return graph_.value();
+}
+
+void Plan::build() {
+    csl::Graph graph;
+    nodes_.clear();
+    for (std::size_t step = 0; step < entries_.size(); ++step) {
+        std::vector<csl::GraphNode> after;
+        if (concurrency_ == Concurrency::Branches) {
+            for (const int earlier : schedule_->dependencies[step]) after.push_back(nodes_[earlier].back());
+        } else if (step > 0) {
+            after.push_back(nodes_.back().back());
+        }
+        nodes_.push_back(launcher_->add(graph, entries_[step].recipe, addressesOf(step, bound_), std::move(after)));
+    }
+    graph_.emplace(std::move(graph));
+}
+
+bool Plan::patch(const Bindings& bindings) {
+    if (!graph_) return false;
+    if (bindings.buffers == bound_.buffers) return true;
+    // Taken out meanwhile, so that a failure leaves no half-patched graph behind.
+    csl::GraphExec graph = *std::exchange(graph_, std::nullopt);
+    const auto moved = [&](const Place& place) { return bindings.buffers[place.buffer] != bound_.buffers[place.buffer]; };
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+        const Step& step = schedule_->steps[index];
+        if (!moved(step.output) && std::ranges::none_of(step.inputs, moved) && std::ranges::none_of(step.operands, moved)) continue;
+        if (!launcher_->update(graph, nodes_[index], entries_[index].recipe, addressesOf(index, bindings))) return false;
+    }
+    graph_ = std::move(graph);
+    bound_ = bindings;
+    return true;
+}
+
+void Plan::enqueue(const Bindings& bindings) {
+    const Addresses addresses = bindings.addresses(launcher_->reserveScratch(scratchOffsets_.back()));
+    for (const Entry& entry : entries_) launcher_->enqueue(entry.recipe, addresses);
+}
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+
+#include "plan/launcher.hpp"
+
+namespace cv::dnn_cuda {
+
+/// Where a schedule's buffers lie on the device.
+struct Bindings {
+    std::vector<std::byte*> buffers;
+    std::byte* overflowFlag = nullptr;
+
+    [[nodiscard]] Addresses addresses(std::byte* scratch = nullptr) const { return {buffers, scratch, overflowFlag}; }
+};
+
+/// Whether independent steps may run side by side. Joining them again has a price, so it does not always pay.
+enum class Concurrency : std::uint8_t { Serial, Branches };
+
+/// A schedule with a recipe for each step.
+class Plan {
+public:
+    struct Entry {
+        Choice choice;
+        Recipe recipe;
+    };
+
+    /// The launcher and the schedule must outlive it.
+    Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entries, Concurrency concurrency);
+
+    [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+
+    /// The plan as a CUDA graph. It is built once; after that, only the nodes whose addresses changed are touched.
+    const csl::GraphExec& graph(const Bindings& bindings);
+
+    /// Launch by launch, with no graph.
+    void enqueue(const Bindings& bindings);
+
+private:
+    void build();
+    [[nodiscard]] bool patch(const Bindings& bindings);
+    [[nodiscard]] Addresses addressesOf(std::size_t step, const Bindings& bindings) const;
+
+    Launcher* launcher_;
+    const Schedule* schedule_;
+    std::vector<Entry> entries_;
+    Concurrency concurrency_;
+    std::vector<std::size_t> scratchOffsets_;  ///< by lane, and then the end
+
+    std::optional<csl::GraphExec> graph_;
+    std::vector<std::vector<csl::GraphNode>> nodes_;
+    Bindings bound_;
+    std::byte* scratch_ = nullptr;
+};
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,113 @@
+#include <algorithm>
+#include <map>
+
+#include "plan/families.hpp"
+#include "plan/kernel_writer.hpp"
+#include "plan/product_cost.hpp"
+#include "plan/step_space.hpp"
+#include "support/arithmetic.hpp"
+
+namespace cv::dnn_cuda {
+namespace {
+
+/// Adds the ways to divide the depth, for a tiling whose rows and columns are settled.
+void addDepthSplits(ProductTiling tiling, const ProductShape& shape, const Machine& machine, std::vector<ProductTiling>& all) {
+    const std::int64_t chunks = chunksOf(shape);
+    const auto add = [&](int warpsK, std::int64_t ofWarp, int stages) {
+        tiling.warpsK = warpsK;
+        tiling.chunks = narrow<int>(ofWarp);
+        tiling.stages = stages;
+        if (tiling.suits(shape, machine)) all.push_back(tiling);
+    };
+    for (const int warpsK : {1, 2, 3, 4, 6, 8, 9, 12, 16}) {
+        const std::int64_t share = ceilDiv(chunks, warpsK);
+        if (share * (warpsK - 1) >= chunks) continue;  // a warp would have nothing to do
+        if (share <= 12) add(warpsK, share, 1);
+        for (const int ofWarp : {1, 2, 3, 4}) {
+            if (share > ofWarp && (warpsK & (warpsK - 1)) == 0) add(warpsK, ofWarp, share > 2L * ofWarp ? 4 : 3);
+        }
+    }
+}
+
+std::vector<ProductTiling> allTilings(const ProductShape& shape, const Machine& machine) {
+    std::vector<ProductTiling> all;
+    for (const TileMath math : {TileMath::Half, TileMath::Split, TileMath::Plain}) {
+        if (!ProductTiling{.math = math, .stages = 2}.suits(shape, machine)) continue;
+        for (const auto& [tilesM, warpsM] : {std::pair{1, 1}, {1, 2}, {1, 4}, {1, 8}, {2, 1}, {2, 2}, {2, 4}, {2, 8}, {4, 1}, {4, 2}, {4, 4}}) {
+            for (const auto& [tilesN, warpsN] : {std::pair{1, 1}, {2, 1}, {3, 1}, {4, 1}, {5, 1}, {8, 1}, {1, 4}, {2, 2}, {2, 4}, {4, 2}, {4, 4}, {8, 2}}) {
+                const ProductTiling tiling{math, tilesM, tilesN, warpsM, warpsN};
+                const bool mostlyEmpty = (tiling.rows() > ProductTiling::kTileRows && tiling.rows() >= 2 * shape.rows) ||
+                                         (tiling.columns() > ProductTiling::kTileColumns && tiling.columns() >= 2 * shape.columns);
+                if (!mostlyEmpty) addDepthSplits(tiling, shape, machine, all);
+            }
+        }
+    }
+    return all;
+}
+
+std::string tileClass(TileMath math, DataType element) {
+    if (math != TileMath::Plain) return math == TileMath::Half ? "HalfTile" : "SplitTile";
+    return fmt::format("PlainTile<{}, {}>", deviceType(element), deviceType(widened(element)));
+}
+
+}  // namespace
+
+std::vector<Ints> proposeProducts(const Step& step, const Machine& machine, std::size_t limit) {
+    const ProductShape shape(step);
+    // The estimate is rough, so each further tiling of a block's shape, and of a kind of arithmetic, counts as dearer.
+    std::vector<std::pair<double, ProductTiling>> ranked;
+    for (const ProductTiling& tiling : allTilings(shape, machine)) ranked.emplace_back(estimateCycles(tiling, shape, machine), tiling);
+    const auto sort = [&] { std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; }); };
+    sort();
+    std::map<std::tuple<TileMath, int, int>, int> earlier;
+    for (auto& [cycles, tiling] : ranked) cycles *= 1 + 0.06 * earlier[{tiling.math, tiling.rows(), tiling.columns()}]++;
+    sort();
+
+    std::vector<Ints> proposals;
+    for (std::size_t i = 0; i < std::min(limit, ranked.size()); ++i) proposals.push_back(ranked[i].second.parameters());
+    // Plain multiply-adds always get their turn: on GeForce cards they beat the split.
+    const auto plain = std::ranges::find(ranked, TileMath::Plain, [](const auto& entry) { return entry.second.math; });
+    if (limit > 1 && plain != ranked.end() && std::cmp_greater_equal(plain - ranked.begin(), limit)) proposals.back() = plain->second.parameters();
+    return proposals;
+}
+
+std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, const Machine& machine) {
+    const ProductShape shape(step);
+    const std::optional<ProductTiling> tiling = ProductTiling::from(parameters);
+    if (!tiling || !tiling->suits(shape, machine)) return std::nullopt;
+
+    const int last = shape.space.rank() - 1;
+    const Ints& outputStrides = shape.space.strides[step.operands.size()];
+    const bool rowsFastest = outputStrides[last] != 1 && outputStrides[last - 1] == 1;
+    // Narrower vectors where that gives more threads a share of the epilogue.
+    const int perThread = tiling->rows() * tiling->columns() / tiling->threads();
+    const int width = std::min(vectorWidth(step, shape.space, last), perThread >= 8 ? 8 : perThread >= 4 ? 4 : 2);
+    const int items = ceilDiv(perThread, width);
+
+    Arguments arguments;
+    arguments.operand(step.inputs[0], shape.inputStrides()).window(shape.window, step.inputs[0].layout);
+    arguments.divisor(shape.channels).integer(shape.channelPitch).operand(step.inputs[1], shape.weightStrides());
+    arguments.integer(shape.depth).integer(shape.rows);
+    arguments.divisor(ceilDiv(shape.columns, tiling->columns())).divisor(ceilDiv(shape.rows, tiling->rows()));
+    return KernelWriter("product.cuh", "product", tiling->threads())
+        .alias("Tile", tileClass(tiling->math, shape.element))
+        .alias("Input", step.inputs[0].type)
+        .window(shape.window)
+        .constant("kGroupRank", shape.groupRank)
+        .constant("kTilesM", tiling->tilesM)
+        .constant("kTilesN", tiling->tilesN)
+        .constant("kWarpsM", tiling->warpsM)
+        .constant("kWarpsN", tiling->warpsN)
+        .constant("kWarpsK", tiling->warpsK)
+        .constant("kChunks", tiling->chunks)
+        .constant("kStages", tiling->stages)
+        .constant("kLoadWidth", shape.loadWidth)
+        .constant("kPartialPitch", tiling->partialPitch())
+        .constant("kEpilogueBatch", 4)
+        .flag("kLoadsEpilogueEarly", items <= (tiling->stages == 1 ? 4 : 1))
+        .flag("kRowsFastest", rowsFastest)
+        .flag("kConstantWeights", step.inputs[1].isConstant)
+        .finish(step, {shape.space, last, width}, std::move(arguments), tiling->blocks(shape), tiling->sharedBytes(shape));
+}
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "graph/index_space.hpp"
+#include "graph/schedule.hpp"
+
+namespace cv::dnn_cuda {
+
+/// A convolution or matrix product as `groups` products of (rows, depth) with (depth, columns).
+struct ProductShape {
+    explicit ProductShape(const Step& step);
+
+    /// As kernels/product_operands.cuh lays it out. The input and the weights are its last two tensors.
+    IndexSpace space;
+    int groupRank = 0;
+    Window window;  ///< has no axes where each row is one pixel of the input
+
+    std::int64_t groups = 1;
+    std::int64_t rows = 1;
+    std::int64_t columns = 1;
+    std::int64_t depth = 1;
+    std::int64_t channels = 1;  ///< the depth of one tap
+    std::int64_t channelPitch = 1;
+
+    DataType element = DataType::Float;  ///< what is multiplied: the type of the weights
+    int pieceDepth = 1;                  ///< elements in 16 bytes
+    int loadWidth = 1;                   ///< elements of the input that one load can take
+
+    [[nodiscard]] const Ints& inputStrides() const { return space.strides[space.strides.size() - 2]; }
+    [[nodiscard]] const Ints& weightStrides() const { return space.strides.back(); }
+};
+
+}  // namespace cv::dnn_cuda

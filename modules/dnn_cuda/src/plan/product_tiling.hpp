@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "plan/product_shape.hpp"
+#include "plan/recipe.hpp"
+
+namespace cv::dnn_cuda {
+
+/// The classes of kernels/tile_math.cuh.
+enum class TileMath : std::uint8_t { Plain, Half, Split };
+
+/// How kernels/product.cuh divides a product among blocks and warps.
+struct ProductTiling {
+    static constexpr int kTileRows = 16;
+    static constexpr int kTileColumns = 8;
+    static constexpr int kChunkBytes = 64;
+
+    TileMath math = TileMath::Plain;
+    int tilesM = 1, tilesN = 1;              ///< of a warp
+    int warpsM = 1, warpsN = 1, warpsK = 1;  ///< of a block
+    int chunks = 1;                          ///< of a warp in a round
+    int stages = 1;                          ///< 1 if there is a single round
+
+    [[nodiscard]] static std::optional<ProductTiling> from(const Ints& parameters);
+    [[nodiscard]] Ints parameters() const;
+
+    [[nodiscard]] int threads() const { return 32 * warpsM * warpsN * warpsK; }
+    [[nodiscard]] int rows() const { return warpsM * tilesM * kTileRows; }
+    [[nodiscard]] int columns() const { return warpsN * tilesN * kTileColumns; }
+    /// Of the partial sums in shared memory, padded against bank conflicts.
+    [[nodiscard]] int partialPitch() const { return columns() % 16 == 0 ? columns() + 8 : columns(); }
+
+    [[nodiscard]] std::int64_t rounds(const ProductShape& shape) const;
+    [[nodiscard]] std::int64_t blocks(const ProductShape& shape) const;
+    [[nodiscard]] std::size_t sharedBytes(const ProductShape& shape) const;
+    /// An estimate, for each thread.
+    [[nodiscard]] int registers(const ProductShape& shape) const;
+
+    [[nodiscard]] bool suits(const ProductShape& shape, const Machine& machine) const;
+};
+
+/// The chunks that the depth takes.
+[[nodiscard]] std::int64_t chunksOf(const ProductShape& shape);
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,215 @@
+#include "plan/tuner.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "plan/families.hpp"
+#include "plan/output_probe.hpp"
+#include "plan/product_shape.hpp"
+#include "support/log.hpp"
+#include "support/parallel.hpp"
+
+// Candidates are first timed alone, on the data that their step really gets. Where latency rules, a kernel's speed
+// also depends on how it overlaps with its neighbours, so the best few are then tried within the whole graph.
+namespace cv::dnn_cuda {
+namespace {
+
+struct Candidate : Plan::Entry {
+    double microseconds = 0;
+};
+
+/// The steps that share a TuningKey, and so a choice.
+struct Contest {
+    std::vector<std::size_t> steps;
+    std::vector<Candidate> candidates;  ///< for the first of the steps; the best first, once timed
+};
+
+class Tuner {
+public:
+    Tuner(Launcher& launcher, ChoiceStore& store, const Options& options, const Schedule& schedule, const Bindings& bindings)
+        : launcher_(launcher), store_(store), options_(options), schedule_(schedule), bindings_(bindings), entries_(schedule.steps.size()) {}
+
+    Plan run() && {
+        for (std::size_t index = 0; index < entries_.size(); ++index) recallOrEnter(index);
+        propose();
+        compile();
+        if (!contests_.empty()) timeAlone();
+        chooseConcurrency();
+        if (!contests_.empty()) timeInPlace();
+        for (const auto& [key, contest] : contests_) store_.remember(key, entries_[contest.steps[0]].choice);
+        return {launcher_, schedule_, std::move(entries_), concurrency_};
+    }
+
+private:
+    [[nodiscard]] bool thorough() const { return options_.tuning == Tuning::Thorough; }
+
+    bool adopt(std::size_t index, const Choice& choice) {
+        std::optional<Recipe> recipe = launcher_.realize(schedule_.steps[index], choice);
+        if (recipe) entries_[index] = {choice, *std::move(recipe)};
+        return recipe.has_value();
+    }
+
+    void adoptFirstProposal(std::size_t index) { adopt(index, proposeChoices(schedule_.steps[index], launcher_.machine(), 1).at(0)); }
+
+    void recallOrEnter(std::size_t index) {
+        const Step& step = schedule_.steps[index];
+        if (options_.tuning == Tuning::Off || !(step.isProduct() || step.is<Pool>())) return adoptFirstProposal(index);
+        const TuningKey key = TuningKey::of(step);
+        const std::optional<Choice> known = store_.recall(key);
+        if (!known) {
+            contests_[key].steps.push_back(index);
+        } else if (!adopt(index, *known)) {
+            adoptFirstProposal(index);
+        }
+    }
+
+    /// Compiling is what takes the time, so the lists are as long as the cores allow.
+    void propose() {
+        const std::size_t affordable = (60 + 14 * static_cast<std::size_t>(availableCores())) / std::max<std::size_t>(contests_.size(), 1);
+        const std::size_t limit = thorough() ? 48 : std::clamp<std::size_t>(affordable, 3, 12);
+        for (auto& [key, contest] : contests_) {
+            const Step& step = schedule_.steps[contest.steps[0]];
+            for (const Choice& choice : proposeChoices(step, launcher_.machine(), limit)) enter(contest, choice);
+            for (const std::size_t index : contest.steps) {
+                if (!adopt(index, contest.candidates.at(0).choice)) adoptFirstProposal(index);
+            }
+        }
+    }
+
+    bool enter(Contest& contest, const Choice& choice) {
+        std::optional<Recipe> recipe = launcher_.realize(schedule_.steps[contest.steps[0]], choice);
+        if (recipe) contest.candidates.push_back({{choice, *std::move(recipe)}});
+        return recipe.has_value();
+    }
+
+    void compile() {
+        std::vector<const Recipe*> recipes;
+        recipes.reserve(entries_.size());
+        for (const Plan::Entry& entry : entries_) recipes.push_back(&entry.recipe);
+        for (const auto& [key, contest] : contests_) {
+            for (const Candidate& candidate : contest.candidates) recipes.push_back(&candidate.recipe);
+        }
+        launcher_.kernels().prepare(recipes);
+    }
+
+    void timeAlone() {
+        std::vector<Contest*> openedBy(entries_.size());
+        for (auto& [key, contest] : contests_) openedBy[contest.steps[0]] = &contest;
+        for (std::size_t index = 0; index < entries_.size(); ++index) {
+            if (openedBy[index] != nullptr) decide(*openedBy[index]);
+            const Recipe& recipe = entries_[index].recipe;
+            launcher_.enqueue(recipe, bindings_.addresses(launcher_.reserveScratch(recipe.scratchBytes)));
+        }
+    }
+
+    void decide(Contest& contest) {
+        // A library takes tenths of a second to load in every process, so it must have something to gain, and win clearly.
+        constexpr double kWorthALibrary = 25;
+        constexpr double kLibraryHandicap = 1.05;
+        constexpr double kHopeless = 1.5;
+        const Step& step = schedule_.steps[contest.steps[0]];
+        std::vector<Candidate>& candidates = contest.candidates;
+        const auto time = [&](Candidate& candidate) {
+            candidate.microseconds = launcher_.timeAlone(step, candidate.recipe, bindings_.addresses());
+            if (options_.verbose) logLine(fmt::format("{}: {} takes {:.2f} us", describe(step), candidate.choice.describe(), candidate.microseconds));
+        };
+        std::ranges::for_each(candidates, time);
+        const std::vector<double> expected = probeOutput(launcher_, step, candidates[0].recipe, bindings_);
+        if (std::ranges::min_element(candidates, {}, &Candidate::microseconds)->microseconds > kWorthALibrary) {
+            for (const Choice& choice : Libraries::propose(step)) {
+                if (!enter(contest, choice)) break;
+                time(candidates.back());
+                candidates.back().microseconds *= kLibraryHandicap;
+            }
+        }
+
+        std::vector<Candidate> finalists;
+        const Choice standard = candidates[0].choice;
+        std::ranges::stable_sort(candidates, {}, &Candidate::microseconds);
+        for (Candidate& candidate : candidates) {
+            if (!finalists.empty() && candidate.microseconds > kHopeless * finalists[0].microseconds) break;
+            if (finalists.size() == (thorough() ? 16U : 6U)) break;
+            if (candidate.choice == standard || probesAgree(step, expected, probeOutput(launcher_, step, candidate.recipe, bindings_))) {
+                finalists.push_back(std::move(candidate));
+            } else if (options_.verbose) {
+                logLine(fmt::format("{}: {} gives another result", describe(step), candidate.choice.describe()));
+            }
+        }
+        candidates = std::move(finalists);
+        for (const std::size_t index : contest.steps) adopt(index, candidates[0].choice);
+    }
+
+    static std::string describe(const Step& step) {
+        if (!step.isProduct()) return fmt::format("'{}'", step.origin);
+        const ProductShape shape(step);
+        return fmt::format("'{}' ({} x {} x {} x {}, {} taps)", step.origin, shape.groups, shape.rows, shape.columns, shape.depth, shape.depth / shape.channels);
+    }
+
+    double timeWhole(int launches) {
+        Plan plan(launcher_, schedule_, entries_, concurrency_);
+        return timeGraph(plan.graph(bindings_), launcher_.stream(), launches);
+    }
+
+    void chooseConcurrency() {
+        if (std::ranges::count(schedule_.lanes, 0) == std::ssize(schedule_.lanes) || options_.tuning == Tuning::Off) return;
+        Digester kinds;
+        std::int64_t size = 0;
+        for (const Step& step : schedule_.steps) {
+            kinds.add(TuningKey::of(step).kind);
+            size += TuningKey::of(step).size;
+        }
+        const TuningKey key{kinds.finish(), size};
+        if (!store_.recall(key)) {
+            const double serial = timeWhole(2);
+            concurrency_ = Concurrency::Branches;
+            const double branched = timeWhole(2);
+            if (options_.verbose) logLine(fmt::format("in a row {:.1f} us, with branches {:.1f} us", serial, branched));
+            store_.remember(key, {branched < serial ? "branches" : "serial", {}});
+        }
+        concurrency_ = store_.recall(key) == Choice{"branches", {}} ? Concurrency::Branches : Concurrency::Serial;
+    }
+
+    void timeInPlace() {
+        using namespace std::chrono_literals;
+        constexpr double kMicrosecondsPerStep = 20;  // above this, neighbours hardly overlap
+        constexpr double kNoise = 0.0005;
+        constexpr int kLaunches = 4;
+        const auto deadline = std::chrono::steady_clock::now() + (thorough() ? 15s : 1s);
+        double best = timeWhole(kLaunches);
+        if (best > kMicrosecondsPerStep * static_cast<double>(entries_.size())) return;
+        const double alone = best;
+        for (std::size_t rank = 1; std::ranges::any_of(contests_, [&](const auto& one) { return rank < one.second.candidates.size(); }); ++rank) {
+            for (const auto& [key, contest] : contests_) {
+                if (rank >= contest.candidates.size() || std::chrono::steady_clock::now() > deadline) continue;
+                std::vector<Plan::Entry> before;
+                for (const std::size_t index : contest.steps) {
+                    before.push_back(entries_[index]);
+                    adopt(index, contest.candidates[rank].choice);
+                }
+                if (const double time = timeWhole(kLaunches); time < best * (1 - kNoise)) {
+                    best = time;
+                    continue;
+                }
+                for (std::size_t i = 0; i < before.size(); ++i) entries_[contest.steps[i]] = std::move(before[i]);
+            }
+        }
+        if (options_.verbose) logLine(fmt::format("tuned alone {:.1f} us, in place {:.1f} us", alone, best));
+    }
+
+    Launcher& launcher_;
+    ChoiceStore& store_;
+    const Options& options_;
+    const Schedule& schedule_;
+    const Bindings& bindings_;
+    std::vector<Plan::Entry> entries_;
+    std::map<TuningKey, Contest> contests_;
+    Concurrency concurrency_ = Concurrency::Serial;
+};
+
+}  // namespace
+
+Plan tunePlan(Launcher& launcher, ChoiceStore& store, const Options& options, const Schedule& schedule, const Bindings& bindings) {
+    return Tuner(launcher, store, options, schedule, bindings).run();
+}
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/schedule.hpp"
+#include "support/options.hpp"
+
+namespace cv::dnn_cuda {
+
+struct StepProfile {
+    std::string origin;
+    std::string kernel;
+    Shape shape;
+    double microseconds = 0;  ///< alone, with warm caches
+    double bytes = 0;         ///< the least that it must move
+    double flops = 0;
+};
+
+/// A schedule that is ready to run.
+class Executable {
+public:
+    virtual ~Executable() = default;
+
+    /// The inputs are contiguous, and may lie anywhere. With Residence::Device, so may the outputs.
+    virtual std::vector<Tensor> run(const std::vector<Tensor>& inputs, Residence outputs) = 0;
+
+    /// These repeat the last run, and only a GPU has an answer.
+    [[nodiscard]] virtual double deviceMicroseconds() { return 0; }
+    [[nodiscard]] virtual std::vector<StepProfile> profile() { return {}; }
+};
+
+/// An input that outlives the caller's buffer.
+struct StagedInput {
+    Tensor host;
+    Tensor resident;          ///< where the backend wants it; empty before there is one
+    std::uint64_t epoch = 0;  ///< the backend's own
+};
+
+/// Where schedules run: the GPU, or the host evaluator. It must outlive its executables and device tensors.
+class Backend {
+public:
+    virtual ~Backend() = default;
+
+    [[nodiscard]] virtual std::unique_ptr<Executable> load(Schedule schedule) = 0;
+
+    /// Copies a contiguous host tensor, in the memory that `input` already has if it can.
+    virtual void stage(const Tensor& source, StagedInput& input, int threads) = 0;
+
+    [[nodiscard]] virtual Tensor toHost(const Tensor& tensor) = 0;
+
+    /// Whether an FP16 value overflowed in the finished runs since the last call.
+    [[nodiscard]] virtual bool takeOverflow() = 0;
+
+    [[nodiscard]] virtual std::string name() const = 0;
+    [[nodiscard]] virtual std::size_t deviceBytes() const { return 0; }
+};
+
+[[nodiscard]] std::unique_ptr<Backend> makeReferenceBackend();
+/// On the calling thread's current device.
+[[nodiscard]] std::unique_ptr<Backend> makeGpuBackend(const Options& options);
+
+}  // namespace cv::dnn_cuda

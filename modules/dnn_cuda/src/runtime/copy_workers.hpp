@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+// One core copies far more slowly than the bus carries, so a few threads that the process shares lend a hand.
+// Waking one takes longer than a small copy, so they spin for a moment after their work, and then sleep.
+namespace cv::dnn_cuda {
+
+/// Copies on up to `threads` threads, the caller's included; zero for as many as pay.
+void copyInParallel(std::span<std::byte> to, std::span<const std::byte> from, int threads);
+
+/// Says that a forward has ended: the workers stay awake only as long as the next copy would take to follow at once.
+void releaseCopyWorkers();
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,98 @@
+#include "runtime/gpu_memory.hpp"
+
+#include <algorithm>
+
+#include "opencv2/dnn_cuda/csl/device.hpp"
+#include "runtime/copy_workers.hpp"
+#include "support/parallel.hpp"
+
+namespace cv::dnn_cuda {
+
+GpuMemory::GpuMemory(csl::StreamView stream)
+    : stream_(stream), mailbox_(kMailboxBytes + sizeof(int)), mailboxOnDevice_(mailbox_.deviceSpan().data().get()) {}
+
+std::vector<GpuMemory::Weights> GpuMemory::uploadConstants(std::vector<Buffer>& buffers) {
+    std::erase_if(weights_, [](const auto& entry) { return entry.second.expired(); });
+    std::vector<Weights> held(buffers.size());
+    std::vector<std::size_t> missing;
+    std::map<Digest, Weights::weak_type> added;
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+        if (!buffers[i].constant) continue;
+        const Digest digest = buffers[i].packedDigest();
+        auto& known = weights_.contains(digest) ? weights_[digest] : added[digest];
+        if (held[i] = known.lock(); held[i]) continue;
+        known = held[i] = std::make_shared<const csl::ManagedPtr<std::byte>>(buffers[i].bytes());
+        missing.push_back(i);
+    }
+    std::ranges::sort(missing, std::greater{}, [&](std::size_t i) { return buffers[i].bytes(); });
+    parallelFor(missing.size(), [&, device = csl::currentDevice()](std::size_t task) {
+        const csl::DeviceScope scope(device);
+        const Tensor packed = buffers[missing[task]].packedConstant();
+        csl::copy(held[missing[task]]->span(), packed.bytes(), stream_);  // done with pageable memory when it returns
+    });
+    // Kernels read constants before they wait for earlier work.
+    if (!missing.empty()) synchronize();
+    weights_.merge(added);
+    for (Buffer& buffer : buffers) buffer.constant.reset();
+    return held;
+}
+
+std::byte* GpuMemory::reserveArena(std::size_t bytes) {
+    if (bytes > arena_.span().size()) synchronize();
+    arena_.require(bytes);
+    return arena_.span().data().get();
+}
+
+bool GpuMemory::takeOverflow() {
+    return std::exchange(*reinterpret_cast<int*>(mailbox_.data() + kMailboxBytes), 0) != 0;
+}
+
+Tensor GpuMemory::allocate(DataType type, const Shape& shape, Residence residence) {
+    if (residence == Residence::Host) return pinned_.allocate(type, shape);
+    Layout layout = Layout::contiguous(shape);
+    const auto memory = std::make_shared<csl::ManagedPtr<std::byte>>(pool_.allocate<std::byte>(Buffer{.type = type, .layout = layout}.bytes(), stream_));
+    return {type, std::move(layout), {memory, memory->get().get()}, residence};
+}
+
+void GpuMemory::transfer(std::span<std::byte> to, std::span<const std::byte> from) const {
+    csl::detail::copyBytes(to.data(), to.size(), from.data(), from.size(), stream_);
+}
+
+Tensor GpuMemory::copy(const Tensor& source, Residence residence) {
+    Tensor result = allocate(source.type, source.shape(), residence);
+    transfer(result.bytes(), source.bytes());
+    return result;
+}
+
+void GpuMemory::stage(const Tensor& source, StagedInput& input, int threads) {
+    if (input.epoch == epoch_) synchronize();  // its last upload may still be reading
+    const std::span<const std::byte> bytes = source.bytes();
+    if (!input.resident.storage || input.host.type != source.type || input.host.shape() != source.shape()) {
+        input = {allocate(source.type, source.shape(), Residence::Host), allocate(source.type, source.shape(), Residence::Device)};
+    }
+    input.epoch = epoch_;
+    // In pieces, so that each travels while the next is copied.
+    constexpr std::size_t kPiece = std::size_t{1} << 20;
+    const std::size_t piece = std::max(kPiece, bytes.size() / 16);
+    for (std::size_t first = 0; first < bytes.size(); first += piece) {
+        const std::size_t size = std::min(piece, bytes.size() - first);
+        const std::span<std::byte> pinned = input.host.bytes().subspan(first, size);
+        copyInParallel(pinned, bytes.subspan(first, size), threads);
+        transfer(input.resident.bytes().subspan(first, size), pinned);
+    }
+}
+
+void GpuMemory::synchronize() {
+    stream_.synchronize();
+    ++epoch_;
+}
+
+std::size_t GpuMemory::deviceBytes() const {
+    std::size_t bytes = arena_.span().size() + pool_.reservedBytes();
+    for (const auto& [digest, weak] : weights_) {
+        if (const Weights weights = weak.lock()) bytes += weights->size();
+    }
+    return bytes;
+}
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,73 @@
+#include "runtime/graph_runner.hpp"
+
+#include <algorithm>
+
+#include "runtime/loop_runner.hpp"
+
+namespace cv::dnn_cuda {
+
+namespace {
+constexpr std::size_t kMostStages = 64;
+}
+
+struct GraphRunner::Stage {
+    Digest position;
+    std::vector<TensorType> slots;
+    std::vector<Guard> guards;
+
+    std::shared_ptr<Executable> executable;
+    std::shared_ptr<const Position> next;  ///< null in the last
+    std::vector<std::size_t> carried;
+    std::vector<LoopRunner> loops;
+};
+
+GraphRunner::GraphRunner(const RunnerContext& context, const Graph& graph, Frontier start, std::vector<TensorId> outputs)
+    : context_(context), graph_(graph), outputs_(std::move(outputs)), start_(std::make_shared<const Position>(std::move(start))),
+      stages_(std::make_unique<LruCache<Stage>>(kMostStages)) {}
+
+GraphRunner::GraphRunner(GraphRunner&&) noexcept = default;
+GraphRunner::~GraphRunner() = default;
+
+std::vector<Tensor> GraphRunner::run(const std::function<Tensor(TensorId)>& given, Residence residence) {
+    std::vector<Tensor> slots;
+    for (const ValueKey& key : start_->frontier.slots) slots.push_back(given(key.owner));
+    lastExecutables_.clear();
+    for (std::shared_ptr<const Position> position = start_;;) {
+        Stage& stage = stageFor(*position, slots);
+        std::vector<Tensor> outputs = stage.executable->run(slots, stage.next ? Residence::Device : residence);
+        lastExecutables_.push_back(stage.executable);
+        if (!stage.next) return outputs;
+
+        const std::vector<Tensor> sources = joined(std::exchange(slots, {}), outputs);
+        for (const std::size_t source : stage.carried) slots.push_back(sources[source]);
+        for (LoopRunner& loop : stage.loops) slots = joined(slots, loop.run(slots));
+        position = stage.next;
+    }
+}
+
+GraphRunner::Stage& GraphRunner::stageFor(const Position& position, const std::vector<Tensor>& slots) {
+    std::map<std::size_t, Tensor> onHost;
+    const auto readSlot = [&](std::size_t slot) -> const Tensor& {
+        const auto [entry, isNew] = onHost.try_emplace(slot);
+        if (isNew) entry->second = context_.backend.toHost(slots[slot]);
+        return entry->second;
+    };
+    const auto fits = [](const TensorType& type, const Tensor& tensor) { return type.type == tensor.type && type.shape == tensor.shape(); };
+    Stage* known = stages_->find([&](const Stage& stage) {
+        return stage.position == position.digest && std::ranges::equal(stage.slots, slots, fits) &&
+               std::ranges::all_of(stage.guards, [&](const Guard& guard) { return identical(guard.value, readSlot(guard.slot)); });
+    });
+    if (known != nullptr) return *known;
+
+    Stage stage{position.digest};
+    for (const Tensor& slot : slots) stage.slots.push_back({slot.type, slot.shape()});
+    Segment segment = lowerSegment({context_.model, graph_, outputs_, position.frontier, stage.slots, readSlot});
+    stage.guards = std::move(segment.guards);
+    stage.executable = context_.backend.load(optimize(std::move(segment.program), context_.target, context_.optimizations, context_.weightRanges));
+    if (segment.next) stage.next = std::make_shared<const Position>(*std::move(segment.next));
+    stage.carried = std::move(segment.carried);
+    for (LoopCall& call : segment.loops) stage.loops.emplace_back(context_, std::move(call));
+    return stages_->insert(std::move(stage));
+}
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <list>
+#include <utility>
+
+namespace cv::dnn_cuda {
+
+/// A short list of entries that drops the one unused for longest. Entries stay where they are until dropped.
+template <class Entry>
+class LruCache {
+public:
+    explicit LruCache(std::size_t capacity) : capacity_(capacity) {}
+
+    template <class Predicate>
+    [[nodiscard]] Entry* find(const Predicate& matches) {
+        const auto found = std::ranges::find_if(entries_, matches);
+        if (found == entries_.end()) return nullptr;
+        entries_.splice(entries_.begin(), entries_, found);
+        return &entries_.front();
+    }
+
+    Entry& insert(Entry entry) {
+        if (entries_.size() == capacity_) entries_.pop_back();
+        return entries_.emplace_front(std::move(entry));
+    }
+
+private:
+    std::size_t capacity_;
+    std::list<Entry> entries_;
+};
+
+}  // namespace cv::dnn_cuda

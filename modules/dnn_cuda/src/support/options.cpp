@@ -1,0 +1,69 @@
+#include "support/options.hpp"
+
+#include <array>
+#include <cstdlib>
+
+#include "support/arithmetic.hpp"
+#include "support/text.hpp"
+
+namespace cv::dnn_cuda {
+namespace {
+
+using namespace std::string_view_literals;
+
+// In the order of the enumerators.
+constexpr std::array kTunings{"off"sv, "normal"sv, "thorough"sv};
+constexpr std::array kOptimizations{"affine-folding"sv, "hoisting"sv, "split-reductions"sv, "fusion"sv, "channels-last"sv, "in-place"sv,
+                                    "memory-reuse"sv, "branches"sv, "early-launch"sv, "libraries"sv, "graphs"sv};
+
+std::string_view variable(const char* name) {
+    const char* value = std::getenv(name);
+    return value == nullptr ? "" : value;
+}
+
+bool switchedOn(const char* name) {
+    constexpr std::array kOffAndOn{"0"sv, "1"sv, "false"sv, "true"sv, "off"sv, "on"sv, "no"sv, "yes"sv};
+    return !variable(name).empty() && parseChoice(name, variable(name), kOffAndOn) % 2 == 1;
+}
+
+std::filesystem::path defaultCacheDirectory() {
+    namespace fs = std::filesystem;
+    if (const fs::path chosen = variable("DNN_CUDA_CACHE"); !chosen.empty()) return chosen;
+    if (const fs::path caches = variable("XDG_CACHE_HOME"); !caches.empty()) return caches / "dnn_cuda";
+    if (const fs::path home = variable("HOME"); !home.empty()) return home / ".cache" / "dnn_cuda";
+    return {};
+}
+
+int parseArchitecture(std::string_view text) {
+    const auto number = parseCount(text.substr(text.starts_with("sm_") ? 3 : 0));
+    if (!number) fail("DNN_CUDA_ARCH is '{}', but must be an architecture such as 86 or sm_86", text);
+    return narrow<int>(*number);
+}
+
+}  // namespace
+
+void Options::select(std::string_view name) {
+    constexpr std::array kNames{"fp32"sv, "fp16"sv, "reference"sv};
+    const std::string_view chosen = kNames[parseChoice("the target", name, kNames)];
+    target = chosen == "fp16" ? Target::Fp16 : Target::Fp32;
+    executor = chosen == "reference" ? Executor::Reference : Executor::Gpu;
+}
+
+Options Options::fromEnvironment() {
+    Options options{.strict = switchedOn("DNN_CUDA_STRICT"), .verbose = switchedOn("DNN_CUDA_VERBOSE"), .cacheDirectory = defaultCacheDirectory()};
+    if (const auto name = variable("DNN_CUDA_FORCE"); !name.empty()) {
+        withContext([] { return "DNN_CUDA_FORCE"; }, [&] { options.select(name); });
+        options.forced = true;
+    }
+    if (const auto name = variable("DNN_CUDA_TUNING"); !name.empty()) {
+        options.tuning = static_cast<Tuning>(parseChoice("DNN_CUDA_TUNING", name, kTunings));
+    }
+    for (const std::string_view name : splitAt(variable("DNN_CUDA_DISABLE"), ",; ")) {
+        const auto one = static_cast<Optimization>(parseChoice("an item of DNN_CUDA_DISABLE", name, kOptimizations));
+        options.optimizations = options.optimizations.without(one);
+    }
+    if (const auto name = variable("DNN_CUDA_ARCH"); !name.empty()) options.architectureCap = parseArchitecture(name);
+    return options;
+}
+
+}  // namespace cv::dnn_cuda

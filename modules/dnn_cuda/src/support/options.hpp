@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+namespace cv::dnn_cuda {
+
+enum class Target : std::uint8_t { Fp32, Fp16 };
+
+/// What runs the optimised program. The host evaluator needs no GPU, and is slow.
+enum class Executor : std::uint8_t { Gpu, Reference };
+
+enum class Tuning : std::uint8_t {
+    Off,  ///< the cost model alone decides
+    Normal,
+    Thorough,
+};
+
+/// Each can be switched off, and the result stays the same but for rounding.
+enum class Optimization : std::uint8_t {
+    AffineFolding,
+    Hoisting,
+    SplitReductions,
+    Fusion,
+    ChannelsLast,
+    InPlace,
+    MemoryReuse,
+    Branches,
+    EarlyLaunch,
+    Libraries,
+    Graphs,
+};
+
+class Optimizations {
+public:
+    [[nodiscard]] static Optimizations all() { return {}; }
+    [[nodiscard]] static Optimizations none() { return all().withoutMask(~0U); }
+
+    [[nodiscard]] bool has(Optimization one) const { return (disabled_ & bitOf(one)) == 0; }
+    [[nodiscard]] Optimizations without(Optimization one) const { return withoutMask(bitOf(one)); }
+
+private:
+    static unsigned bitOf(Optimization one) { return 1U << static_cast<unsigned>(one); }
+    [[nodiscard]] Optimizations withoutMask(unsigned mask) const {
+        Optimizations fewer = *this;
+        fewer.disabled_ |= mask;
+        return fewer;
+    }
+
+    unsigned disabled_ = 0;
+};
+
+struct Options {
+    Target target = Target::Fp32;
+    Executor executor = Executor::Gpu;
+    bool forced = false;  ///< a Net uses `target` and `executor` whatever backend it asks for
+    bool strict = false;  ///< running on the CPU is an error, not a warning
+    bool verbose = false;  ///< report each candidate that the tuner times
+    int threads = 0;       ///< that may copy an input; zero for as many as pay
+    Tuning tuning = Tuning::Normal;
+    Optimizations optimizations;
+    int architectureCap = 0;               ///< as 10 * major + minor; zero for none
+    std::filesystem::path cacheDirectory;  ///< empty for none
+
+    /// Reads the DNN_CUDA_* variables. Fails on a value that means nothing.
+    [[nodiscard]] static Options fromEnvironment();
+
+    /// Applies "fp32", "fp16" or "reference".
+    void select(std::string_view name);
+};
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,50 @@
+// Times setInput + forward of all outputs on a random blob, with nothing but OpenCV's API, and prints JSON:
+// time_net MODEL.onnx fp32|fp16 EXTENT...
+#include <algorithm>
+#include <iostream>
+
+#include <opencv2/dnn.hpp>
+
+namespace {
+
+void run(const std::vector<std::string>& arguments) {
+    constexpr std::size_t kFewestFrames = 10;
+    constexpr double kMillisecondsToSpend = 700;
+    if (arguments.size() < 4) throw std::runtime_error("usage: time_net MODEL.onnx fp32|fp16 EXTENT...");
+    std::vector<int> shape;
+    std::transform(arguments.begin() + 2, arguments.end(), std::back_inserter(shape), [](const std::string& text) { return std::stoi(text); });
+    cv::Mat blob(shape, CV_32F);
+    cv::randu(blob, 0, 1);
+
+    cv::dnn::Net net = cv::dnn::readNet(arguments[0]);
+    net.setPreferableBackend(cv::dnn::DNN_BACKEND_CUDA);
+    net.setPreferableTarget(arguments[1] == "fp16" ? cv::dnn::DNN_TARGET_CUDA_FP16 : cv::dnn::DNN_TARGET_CUDA);
+    const std::vector<std::string> names = net.getUnconnectedOutLayersNames();
+    std::vector<cv::Mat> outputs;
+    const auto timeFrame = [&] {
+        cv::TickMeter timer;
+        timer.start();
+        net.setInput(blob);
+        net.forward(outputs, names);
+        timer.stop();
+        return timer.getTimeMilli();
+    };
+
+    const double first = timeFrame();
+    std::vector<double> times;
+    for (double spent = 0; times.size() < kFewestFrames || spent < kMillisecondsToSpend; spent += times.back()) times.push_back(timeFrame());
+    std::ranges::sort(times);
+    std::cout << cv::format(R"({"host_ms": %.4f, "host_p99_ms": %.4f, "first_forward_ms": %.0f})", times[times.size() / 2], times[times.size() * 99 / 100], first) << '\n';
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    try {
+        run({argv + 1, argv + argc});
+        return 0;
+    } catch (const std::exception& error) {
+        std::cerr << error.what() << '\n';
+        return 1;
+    }
+}

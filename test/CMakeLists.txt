@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_include_directories(test_support SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}")
+target_link_libraries(test_support PUBLIC dnn_cuda_core dnn_cuda_internals GTest::gtest_main)
+# Tests spend their time in the library, so optimising them would only slow the build.
+target_compile_options(test_support PUBLIC -O0)
+
+function(add_test_program name)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE test_support)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES ENVIRONMENT "DNN_CUDA_CACHE=${PROJECT_BINARY_DIR}/cache")
+endfunction()
+
+add_test_program(core_test csl/*.cpp compiler/*.cpp gpu/*.cpp)
+add_test_program(net_test net/*.cpp)
+target_link_libraries(net_test PRIVATE OpenCVDnnCuda::dnn_cuda)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME python COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/python")
+set_tests_properties(python PROPERTIES
+  ENVIRONMENT "DNN_CUDA_BUILD=${PROJECT_BINARY_DIR};DNN_CUDA_CACHE=${PROJECT_BINARY_DIR}/cache")

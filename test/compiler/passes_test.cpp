@@ -1,0 +1,82 @@
+#include "support/checks.hpp"
+#include "support/test_model.hpp"
+
+namespace cv::dnn_cuda::test {
+namespace {
+
+Name batchNorm(TestModel& m, const Name& x, std::int64_t channels) {
+    const Name variance = m.constant(floats({channels}, std::vector<double>(channels, 2)));
+    return m.node("BatchNormalization", {x, m.weights({channels}, 1), m.weights({channels}, 1), m.weights({channels}, 1), variance});
+}
+
+const TestAttributes& samePadding() {
+    static const TestAttributes attributes{{"pads", Ints(4, 1)}};
+    return attributes;
+}
+
+TEST(Passes, FuseBatchNormResidualAndActivationIntoTheConvolution) {
+    TestModel m;
+    const Name x = m.input({1, 4, 6, 6});
+    m.output(m.node("Relu", {m.node("Add", {batchNorm(m, m.conv(x, {4, 4, 3, 3}, samePadding()), 4), x})}));
+    const Schedule schedule = m.schedule();
+    ASSERT_EQ(schedule.steps.size(), 1);
+    EXPECT_EQ(schedule.steps[0].operands.size(), 2);  // one bias, and the residual
+    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference)), m.run(plainReference()), kFp32));
+}
+
+TEST(Passes, KeepFeatureMapsChannelsLastAndInFp16) {
+    TestModel m;
+    m.output(m.conv(m.conv(m.input({1, 3, 6, 6}), {16, 3, 3, 3}), {4, 16, 1, 1}));
+    const Schedule schedule = m.schedule(Target::Fp16);
+    ASSERT_EQ(schedule.steps.size(), 2);
+    EXPECT_EQ(schedule.steps[0].inputs[0].type, DataType::Float);
+    EXPECT_EQ(schedule.steps[0].output.type, DataType::Half);
+    EXPECT_EQ(schedule.steps[0].output.layout.strides[1], 1);
+    EXPECT_EQ(schedule.steps[1].output.type, DataType::Float);
+    EXPECT_TRUE(schedule.steps[1].output.layout.isContiguous());
+}
+
+TEST(Passes, WriteConcatsAndTransposedOutputsInPlace) {
+    TestModel m;
+    const Name x = m.input({1, 3, 6, 6});
+    const Name both = m.node("Concat", {m.conv(x, {8, 3, 1, 1}), m.conv(x, {8, 3, 3, 3}, samePadding())}, {{"axis", 1}});
+    const Name rows = m.node("Reshape", {m.node("Transpose", {m.conv(both, {4, 16, 1, 1})}, {{"perm", Ints{0, 2, 3, 1}}}), m.ints({1, -1, 4})});
+    m.output(m.node("Sigmoid", {rows}));
+    const Schedule schedule = m.schedule();
+    EXPECT_EQ(schedule.steps.size(), 3);
+    EXPECT_EQ(schedule.dependencies, (std::vector<std::vector<int>>{{}, {}, {0, 1}}));
+}
+
+TEST(Passes, MakeOneKernelOfASoftmax) {
+    TestModel m;
+    EXPECT_EQ(m.output(m.node("Softmax", {m.node("Mul", {m.input({4, 9}), m.scalar(2)})})).schedule().steps.size(), 1);
+}
+
+TEST(Passes, KeepTheArenaAtTheLiveTensors) {
+    constexpr std::size_t kMapBytes = sizeof(float) * 16 * 20 * 20;
+    TestModel m;
+    Name x = m.conv(m.input({1, 3, 20, 20}), {16, 3, 1, 1});
+    for (int block = 0; block < 32; ++block) x = m.node("Add", {m.conv(m.conv(x, {16, 16, 3, 3}, samePadding()), {16, 16, 1, 1}), x});
+    EXPECT_EQ(m.output(x).schedule().arenaBytes, 3 * kMapBytes);
+}
+
+TEST(Precision, LeavesWeightsBeyondItsRangeInFp32) {
+    for (const double weight : {1e6, 1e-7}) {
+        TestModel m;
+        m.output(m.node("MatMul", {m.input(floats({1, 2}, {1 / weight, 0})), m.constant(floats({2, 1}, {weight, weight}))}));
+        EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference, Target::Fp16))[0], floats({1, 1}, {1}), kFp32));
+    }
+}
+
+TEST(Precision, LeavesMasksAndLogitsInFp32) {
+    TestModel m;
+    const Name scores = m.node("MatMul", {m.input({4, 8}), m.weights({8, 4}, 1)});
+    const Name mask = m.node("Mul", {m.input(floats({4}, {0, 1, 0, 1})), m.scalar(-3e38)});
+    m.output(m.node("MatMul", {m.node("Softmax", {m.node("Add", {scores, mask})}), m.weights({4, 2}, 1)}));
+    testing::internal::CaptureStderr();
+    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference, Target::Fp16)), m.run(plainReference()), kFp16));
+    EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+}  // namespace
+}  // namespace cv::dnn_cuda::test

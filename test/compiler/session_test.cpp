@@ -1,0 +1,87 @@
+#include <cmath>
+
+#include "onnx/import.hpp"
+#include "support/checks.hpp"
+#include "support/gpu.hpp"
+#include "support/test_model.hpp"
+
+namespace cv::dnn_cuda::test {
+namespace {
+
+class Sessions : public testing::TestWithParam<Executor> {
+protected:
+    void SetUp() override {
+        if (GetParam() == Executor::Gpu) {
+            REQUIRE_GPU();
+        }
+    }
+
+    static std::vector<Tensor> forward(Session& session, const Tensor& input) {
+        session.setInput(session.model().graph.inputs[0], input);
+        return session.forward(session.model().graph.outputs);
+    }
+};
+
+TestModel twoConvolutions() {
+    TestModel m;
+    return m.output(m.conv(m.node("Relu", {m.conv(m.input({1, 3, 8, 8}), {16, 3, 3, 3})}), {8, 16, 3, 3}));
+}
+
+TEST_P(Sessions, FollowChangingShapesAndRepeatTheirBits) {
+    const TestModel m = twoConvolutions();
+    Session session = m.open(optionsFor(GetParam()));
+    Session plain = m.open(plainReference());
+    const std::vector<Tensor> first = forward(session, m.inputs()[0]);
+    const auto firstPlan = session.executables().at(0);
+    std::mt19937 random(1);
+    for (const Shape& shape : {Shape{2, 3, 9, 7}, {1, 3, 70, 90}, {0, 3, 8, 8}, {1, 3, 5, 5}}) {
+        const Tensor input = randomTensor(random, DataType::Float, shape);
+        EXPECT_TRUE(isClose(forward(session, input), forward(plain, input), kFp32));
+    }
+    EXPECT_TRUE(isClose(forward(session, m.inputs()[0]), first, kExact));
+    EXPECT_EQ(session.executables().at(0), firstPlan);
+}
+
+TEST_P(Sessions, NameTheNodeThatAShapeDoesNotSuitAndRecover) {
+    const TestModel m = twoConvolutions();
+    Session session = m.open(optionsFor(GetParam()));
+    EXPECT_TRUE(failsWith([&] { forward(session, Tensor::zeros(DataType::Float, Shape{1, 4, 8, 8})); }, {"Conv 'node3'", "[1, 4, 8, 8]"}));
+    EXPECT_TRUE(failsWith([&] { forward(session, Tensor::zeros(DataType::Float, Shape{1, 3, 3, 3})); }, {"does not fit"}));
+    EXPECT_TRUE(isClose(forward(session, m.inputs()[0]), m.run(plainReference()), kFp32));
+}
+
+TEST_P(Sessions, NameAMissingInput) {
+    Session session(std::make_shared<const Model>(onnx::importBytes(twoConvolutions().bytes())), optionsFor(GetParam()));
+    EXPECT_TRUE(failsWith([&] { session.forward(session.model().graph.outputs); }, {"'input0' has not been set"}));
+}
+
+/// x * 1000 * 0.001, with a sigmoid that would hide an infinity in between.
+TestModel amplifier() {
+    TestModel m;
+    const Name loud = m.node("MatMul", {m.input({1, 1}), m.constant(floats({1, 1}, {1000}))});
+    return m.output(m.node("Sigmoid", {m.node("Sub", {m.node("MatMul", {loud, m.constant(floats({1, 1}, {0.001}))}), m.scalar(100)})}));
+}
+
+TEST_P(Sessions, FallBackToFp32OnOverflowAndWarnOnce) {
+    Session session = amplifier().open(optionsFor(GetParam(), Target::Fp16));
+    testing::internal::CaptureStderr();
+    for (int frame = 0; frame < 2; ++frame) EXPECT_TRUE(isClose(forward(session, floats({1, 1}, {100}))[0], floats({1, 1}, {0.5}), kFp32));
+    const std::string warnings = testing::internal::GetCapturedStderr();
+    EXPECT_NE(warnings.find("FP16"), std::string::npos);
+    EXPECT_EQ(warnings.find('\n'), warnings.size() - 1);
+}
+
+TEST_P(Sessions, StayInFp16AfterAFrameOfNan) {
+    Session session = amplifier().open(optionsFor(GetParam(), Target::Fp16));
+    forward(session, floats({1, 1}, {1}));
+    const auto halfPlan = session.executables().at(0);
+    EXPECT_TRUE(isClose(forward(session, floats({1, 1}, {NAN}))[0], floats({1, 1}, {NAN}), kExact));
+    forward(session, floats({1, 1}, {1}));
+    EXPECT_EQ(session.executables().at(0), halfPlan);
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Sessions, testing::Values(Executor::Reference, Executor::Gpu),
+                         [](const auto& info) { return info.param == Executor::Gpu ? "Gpu" : "Reference"; });
+
+}  // namespace
+}  // namespace cv::dnn_cuda::test

@@ -1,0 +1,64 @@
+#include <numeric>
+
+#include "plan/choice_store.hpp"
+#include "runtime/copy_workers.hpp"
+#include "support/checks.hpp"
+#include "support/fail.hpp"
+#include "support/options.hpp"
+#include "support/parallel.hpp"
+
+namespace cv::dnn_cuda::test {
+namespace {
+
+TEST(Options, ComeFromTheEnvironmentInAnyCase) {
+    const ScopedVariable force("DNN_CUDA_FORCE", "FP16");
+    const ScopedVariable disable("DNN_CUDA_DISABLE", "Fusion, graphs");
+    const ScopedVariable architecture("DNN_CUDA_ARCH", "sm_86");
+    const Options options = Options::fromEnvironment();
+    EXPECT_TRUE(options.forced);
+    EXPECT_EQ(options.target, Target::Fp16);
+    EXPECT_EQ(options.architectureCap, 86);
+    EXPECT_FALSE(options.optimizations.has(Optimization::Fusion));
+    EXPECT_FALSE(options.optimizations.has(Optimization::Graphs));
+    EXPECT_TRUE(options.optimizations.has(Optimization::Hoisting));
+}
+
+TEST(Options, NameAValueThatMeansNothing) {
+    const ScopedVariable force("DNN_CUDA_FORCE", "fp8");
+    EXPECT_TRUE(failsWith([] { std::ignore = Options::fromEnvironment(); }, {"DNN_CUDA_FORCE", "'fp8'", "fp32, fp16, reference"}));
+}
+
+TEST(ParallelFor, PassesOnAnException) {
+    EXPECT_TRUE(failsWith([] { parallelFor(50, [](std::size_t i) { i == 7 ? fail("task {}", i) : void(); }); }, {"task 7"}));
+}
+
+TEST(CopyWorkers, CopyEverySizeFromSeveralThreads) {
+    parallelFor(40, [](std::size_t task) {
+        std::vector<std::uint32_t> from(task * 13337);
+        std::iota(from.begin(), from.end(), task);
+        std::vector<std::uint32_t> to(from.size());
+        copyInParallel(std::as_writable_bytes(std::span(to)), std::as_bytes(std::span(from)), static_cast<int>(task % 5));
+        EXPECT_EQ(to, from);
+    });
+}
+
+TEST(ChoiceStore, RecallsTheNearestSizeInAnotherProcess) {
+    const TemporaryFolder folder;
+    const Digest kind = digestOf("convolution");
+    const Choice small{"product", {1}};
+    const Choice large{"cudnn", {2}};
+    ChoiceStore tuned(csl::DiskCache(folder.path()), "gpu");
+    tuned.remember({kind, 100}, small);
+    tuned.remember({kind, 300}, large);
+
+    ChoiceStore later(csl::DiskCache(folder.path()), "gpu");
+    EXPECT_EQ(later.recall({kind, 150}), small);
+    EXPECT_EQ(later.recall({kind, 200}), large);
+    EXPECT_EQ(later.recall({kind, 1000}), std::nullopt);
+    later.remember({kind, 151}, large);
+    EXPECT_EQ(later.recall({kind, 150}), small);
+    EXPECT_EQ(ChoiceStore(csl::DiskCache(folder.path()), "another gpu").recall({kind, 100}), std::nullopt);
+}
+
+}  // namespace
+}  // namespace cv::dnn_cuda::test

@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "graph/evaluate.hpp"
+#include "plan/families.hpp"
+#include "plan/launcher.hpp"
+#include "support/arithmetic.hpp"
+#include "support/checks.hpp"
+#include "support/gpu.hpp"
+#include "support/layer_cases.hpp"
+
+namespace cv::dnn_cuda::test {
+namespace {
+
+/// Holds candidates of each step against the evaluator, on the same inputs. Each buffer is an allocation of its
+/// own, and all of the output's is compared, so a stray write shows.
+class StepChecker {
+public:
+    StepChecker(const TestModel& model, Target target) : schedule_(model.schedule(target)), launcher_(Options::fromEnvironment()), flag_(sizeof(int)) {
+        for (const Buffer& buffer : schedule_.buffers) {
+            const auto elements = narrow<std::int64_t>(buffer.bytes() / sizeOf(buffer.type));
+            host_.push_back(buffer.constant ? buffer.packedConstant() : Tensor::of(buffer.type, {elements}, std::vector<double>(elements, 77)));
+            addresses_.push_back(device_.emplace_back(buffer.bytes()).get().get());
+        }
+        for (std::size_t i = 0; i < schedule_.inputs.size(); ++i) std::ranges::copy(model.inputs()[i].bytes(), host_[schedule_.inputs[i]].bytes().begin());
+    }
+
+    /// Returns how many recipes it ran.
+    int check(const std::function<std::vector<Choice>(const Step&, const Machine&)>& choicesOf) {
+        int checked = 0;
+        for (const Step& step : schedule_.steps) {
+            for (const Place& place : step.reads()) csl::copy(device_[place.buffer].span(), host_[place.buffer].bytes(), launcher_.stream());
+            const Tensor before = host_[step.output.buffer].converted(step.output.type);
+            const auto tensorAt = [&](const Place& place) { return host_[place.buffer].withLayout(place.layout); };
+            evaluateInto(step.rebound(tensorAt, tensorAt(step.output)));
+            const bool coarse = sizeOf(step.output.type) == 2 || (step.isProduct() && sizeOf(step.inputs[1].type) == 2);
+            for (const Choice& choice : choicesOf(step, launcher_.machine())) {
+                const std::optional<Recipe> recipe = launcher_.realize(step, choice);
+                if (!recipe) continue;
+                EXPECT_TRUE(isClose(run(step, *recipe, before), host_[step.output.buffer], coarse ? kFp16 : kFp32)) << step.origin << ' ' << choice.describe();
+                ++checked;
+            }
+        }
+        return checked;
+    }
+
+private:
+    Tensor run(const Step& step, const Recipe& recipe, const Tensor& before) {
+        const csl::StreamView stream = launcher_.stream();
+        const csl::Span<std::byte> output = device_[step.output.buffer].span();
+        csl::copy(output, before.bytes(), stream);
+        stream.synchronize();
+        launcher_.enqueue(recipe, {addresses_, launcher_.reserveScratch(recipe.scratchBytes), flag_.get().get()});
+        Tensor result = Tensor::zeros(before.type, before.shape());
+        csl::copy(result.bytes(), output, stream);
+        stream.synchronize();
+        return result;
+    }
+
+    Schedule schedule_;
+    Launcher launcher_;
+    csl::ManagedPtr<std::byte> flag_;
+    std::vector<Tensor> host_;
+    std::vector<csl::ManagedPtr<std::byte>> device_;
+    std::vector<std::byte*> addresses_;
+};
+
+/// The first choice, the last of the tuner's list, and a few from all over the rest.
+std::vector<Choice> sampledChoices(const Step& step, const Machine& machine) {
+    std::vector<Choice> choices = proposeChoices(step, machine, 2);
+    if (step.isProduct() && elementCount(step.inputs[1].shape()) < 3 * step.inputs[1].shape()[0] + 1) return choices;
+    std::mt19937 random(1);
+    std::ranges::sample(proposeChoices(step, machine, 10000), std::back_inserter(choices), 4, random);
+    return choices;
+}
+
+class Kernels : public GpuTest, public testing::WithParamInterface<LayerCase> {};
+
+TEST_P(Kernels, AgreeWithTheEvaluatorInFp32) { EXPECT_GT(StepChecker(GetParam().model(), Target::Fp32).check(sampledChoices), 0); }
+
+TEST_P(Kernels, AgreeWithTheEvaluatorInFp16) { EXPECT_GT(StepChecker(GetParam().model(), Target::Fp16).check(sampledChoices), 0); }
+
+INSTANTIATE_TEST_SUITE_P(All, Kernels, testing::ValuesIn(layerCases()), kByName);
+
+using LibraryKernels = GpuTest;
+
+TEST_F(LibraryKernels, AgreeWithTheEvaluator) {
+    if (Options::fromEnvironment().architectureCap != 0) GTEST_SKIP() << "a capped architecture leaves the libraries out";
+    std::map<std::string, int> checked;
+    for (const LayerCase& layer : layerCases()) {
+        SCOPED_TRACE(layer.name);
+        for (const Target target : {Target::Fp32, Target::Fp16}) {
+            for (const char* family : {"cudnn", "cublas"}) {
+                checked[family] += StepChecker(layer.model(), target).check([&](const Step& step, const Machine&) {
+                    std::vector<Choice> choices = Libraries::propose(step);
+                    std::erase_if(choices, [&](const Choice& choice) { return choice.family != family; });
+                    return choices;
+                });
+            }
+        }
+    }
+    EXPECT_GT(checked["cudnn"], 4);
+    EXPECT_GT(checked["cublas"], 4);
+}
+
+}  // namespace
+}  // namespace cv::dnn_cuda::test

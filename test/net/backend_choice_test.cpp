@@ -1,0 +1,104 @@
+#include <thread>
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "net/net_fixture.hpp"
+
+namespace cv::dnn_cuda::test {
+namespace {
+
+TEST(WithoutAGpu, ANetWarnsOnceAndRunsOnTheCpu) {
+    if (!csl::whyNoDevice()) GTEST_SKIP() << "there is a GPU";
+    const SmallModel model;
+    const Mat blob = randomBlob();
+    dnn::Net net = read(model);
+    net.setPreferableBackend(dnn::DNN_BACKEND_CUDA);
+    net.setPreferableTarget(dnn::DNN_TARGET_CUDA_FP16);
+    testing::internal::CaptureStderr();
+    for (int frame = 0; frame < 2; ++frame) EXPECT_TRUE(isClose(forward(net, blob), onCpu(model, blob), kExact));
+    const std::string warnings = testing::internal::GetCapturedStderr();
+    EXPECT_NE(warnings.find("no usable GPU"), std::string::npos);
+    EXPECT_EQ(warnings.find('\n'), warnings.size() - 1);
+    EXPECT_TRUE(dnn::getAvailableTargets(dnn::DNN_BACKEND_CUDA).empty());
+}
+
+TEST(WithoutAGpu, StrictModeRefuses) {
+    if (!csl::whyNoDevice()) GTEST_SKIP() << "there is a GPU";
+    const ScopedVariable strict("DNN_CUDA_STRICT", "1");
+    dnn::Net net = read(SmallModel());
+    net.setPreferableBackend(dnn::DNN_BACKEND_CUDA);
+    EXPECT_TRUE(failsWith([&] { forward(net, randomBlob()); }, {"no usable GPU", "DNN_CUDA_STRICT"}));
+    net.setPreferableBackend(dnn::DNN_BACKEND_OPENCV);
+    EXPECT_FALSE(net.forward().empty());
+}
+
+using WithAGpu = GpuTest;
+
+dnn::Net halfNet(const TestModel& model) {
+    dnn::Net net = read(model);
+    net.setPreferableTarget(dnn::DNN_TARGET_CUDA_FP16);
+    net.setPreferableBackend(dnn::DNN_BACKEND_CUDA);
+    return net;
+}
+
+TEST_F(WithAGpu, InputsFollowANetFromBackendToBackend) {
+    const SmallModel model;
+    const Mat first = randomBlob();
+    const Mat second = randomBlob();
+    dnn::Net net = read(model);
+    net.setInput(first);
+    net.setPreferableBackend(dnn::DNN_BACKEND_CUDA);
+    EXPECT_TRUE(isClose(net.forward(), onCpu(model, first)));
+    EXPECT_FALSE(isClose(net.forward(), onCpu(model, first), kExact));
+    net.setInput(second);
+    net.setPreferableBackend(dnn::DNN_BACKEND_OPENCV);
+    EXPECT_TRUE(isClose(net.forward(), onCpu(model, second), kExact));
+    EXPECT_EQ(dnn::getAvailableTargets(dnn::DNN_BACKEND_CUDA).size(), 2);
+}
+
+TEST_F(WithAGpu, ThreadsRunTheirOwnNets) {
+    const SmallModel model;
+    const Mat blob = randomBlob({1, 3, 150, 150});
+    dnn::Net serial = halfNet(model);
+    const Mat expected = forward(serial, blob);
+    std::vector<std::jthread> threads(8);
+    for (std::jthread& thread : threads) {
+        thread = std::jthread([&] {
+            for (int made = 0; made < 3; ++made) {
+                dnn::Net net = halfNet(model);
+                for (int frame = 0; frame < 10; ++frame) EXPECT_TRUE(isClose(forward(net, blob), expected, kFp16));
+            }
+        });
+    }
+}
+
+TEST_F(WithAGpu, AForkedChildReadsResultsAndGetsAClearError) {
+    dnn::Net net = halfNet(SmallModel());
+    const Mat blob = randomBlob({1, 3, 150, 150});
+    const Mat result = forward(net, blob);
+    const Mat expected = result.clone();
+    const pid_t child = fork();
+    if (child == 0) _exit(isClose(result, expected, kExact) && failsWith([&] { net.forward(); }, {"fork"}) ? 0 : 1);
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+    for (int frame = 0; frame < 3; ++frame) {
+        const Mat next = randomBlob({1, 3, 150, 150});
+        EXPECT_TRUE(isClose(forward(net, next), onCpu(SmallModel(), next), kFp16));
+    }
+}
+
+TEST_F(WithAGpu, AStaticNetLetsTheProgramExitQuietly) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto program = [] {
+        static dnn::Net net;
+        net = halfNet(SmallModel());
+        forward(net, randomBlob());
+        std::exit(0);
+    };
+    EXPECT_EXIT(program(), testing::ExitedWithCode(0), "^$");
+}
+
+}  // namespace
+}  // namespace cv::dnn_cuda::test

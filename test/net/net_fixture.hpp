@@ -1,0 +1,76 @@
+#pragma once
+
+#include <opencv2/dnn.hpp>
+
+#include "support/checks.hpp"
+#include "support/gpu.hpp"
+#include "support/test_model.hpp"
+
+namespace cv::dnn_cuda::test {
+
+/// Two outputs, and nothing that OpenCV's importer minds.
+struct SmallModel : TestModel {
+    SmallModel() : TestModel(11) {
+        inner = node("Relu", {conv(input({1, 3, 12, 10}), {16, 3, 3, 3})});
+        first = node("Sigmoid", {conv(inner, {4, 16, 1, 1})});
+        last = conv(inner, {8, 16, 3, 3});
+        output(first).output(last);
+    }
+
+    Name inner, first, last;
+};
+
+inline dnn::Net read(const TestModel& model) {
+    const std::string bytes = model.bytes();
+    return dnn::readNetFromONNX(bytes.data(), bytes.size());
+}
+
+inline Mat randomBlob(const std::vector<int>& shape = {1, 3, 12, 10}, int type = CV_32F) {
+    Mat blob(shape, type);
+    randu(blob, 0, type == CV_8U ? 256 : 1);
+    return blob;
+}
+
+inline Tensor tensorOf(const Mat& mat) {
+    return Tensor::borrow(DataType::Float, {mat.size.p, mat.size.p + mat.dims}, mat.data).converted(DataType::Float);
+}
+
+inline testing::AssertionResult isClose(const Mat& actual, const Mat& expected, Tolerance tolerance = kFp32) {
+    if (actual.type() != CV_32F) return testing::AssertionFailure() << "the type is " << typeToString(actual.type());
+    return isClose(tensorOf(actual), tensorOf(expected), tolerance);
+}
+
+inline Mat forward(dnn::Net& net, const Mat& blob, const std::string& name = "") {
+    net.setInput(blob);
+    return net.forward(name);
+}
+
+inline Mat onCpu(const TestModel& model, const Mat& blob, const std::string& name = "") {
+    dnn::Net net = read(model);
+    return forward(net, blob, name).clone();
+}
+
+/// Runs its tests on the GPU, and on the host evaluator. Running on OpenCV's CPU backend instead is an error.
+class CudaNets : public testing::TestWithParam<Executor> {
+protected:
+    void SetUp() override {
+        if (GetParam() == Executor::Gpu) {
+            REQUIRE_GPU();
+        }
+    }
+
+    static dnn::Net readForCuda(const TestModel& model, dnn::Target target = dnn::DNN_TARGET_CUDA) {
+        return openForCuda([&] { return read(model); }, target);
+    }
+
+    static dnn::Net openForCuda(const std::function<dnn::Net()>& open, dnn::Target target = dnn::DNN_TARGET_CUDA) {
+        const ScopedVariable strict("DNN_CUDA_STRICT", "1");
+        const ScopedVariable force("DNN_CUDA_FORCE", GetParam() == Executor::Gpu ? "" : "reference");
+        dnn::Net net = open();
+        net.setPreferableBackend(dnn::DNN_BACKEND_CUDA);
+        net.setPreferableTarget(target);
+        return net;
+    }
+};
+
+}  // namespace cv::dnn_cuda::test
