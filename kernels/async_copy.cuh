@@ -8,7 +8,8 @@ namespace cv::dnn_cuda::kernels {
 /// Copies the first `bytes` of 16, and fills the rest with zeros. All 16 must be addressable.
 __device__ inline void copyAsync(uint4* to, const void* from, int bytes) {
 #if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(
+                     static_cast<unsigned>(__cvta_generic_to_shared(to))),
                  "l"(from), "r"(bytes)
                  : "memory");
 #else

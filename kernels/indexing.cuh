@@ -107,10 +107,14 @@ struct IndexedAxis {
 struct SlidingAxis {
     Int64 extent, stride, dilation, pad, pitch;
 
-    __device__ Index origin(Index position) const { return position * static_cast<Index>(stride) - static_cast<Index>(pad); }
+    __device__ Index origin(Index position) const {
+        return position * static_cast<Index>(stride) - static_cast<Index>(pad);
+    }
     __device__ Index reach(int tap) const { return tap * static_cast<Index>(dilation); }
     __device__ Index offset(Index at) const { return at * static_cast<Index>(pitch); }
-    __device__ bool contains(Index at) const { return scalar::wrapping(at) < scalar::wrapping(static_cast<Index>(extent)); }
+    __device__ bool contains(Index at) const {
+        return scalar::wrapping(at) < scalar::wrapping(static_cast<Index>(extent));
+    }
 };
 
 /// The extents of a window.

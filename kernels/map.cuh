@@ -30,7 +30,8 @@ struct MapArguments {
 template <class Config, class Body>
 __device__ void map(const MapArguments<Config>& arguments, const Body& body) {
     const auto vectors = static_cast<Index>(arguments.vectors);
-    const Index first = static_cast<Index>(blockIdx.x) * (Config::kThreads * Config::kUnroll) + static_cast<Index>(threadIdx.x);
+    const Index first =
+        static_cast<Index>(blockIdx.x) * (Config::kThreads * Config::kUnroll) + static_cast<Index>(threadIdx.x);
     Coord<Body::kRank> at[Config::kUnroll];
     bool wanted[Config::kUnroll];
 #pragma unroll
@@ -57,8 +58,10 @@ __device__ void tiledMap(const TiledMapArguments<Config>& arguments, const Body&
     constexpr int kStep = Config::kLanesAcross * Body::kWidth;
     const auto thread = static_cast<int>(threadIdx.x);
     auto tile = static_cast<Index>(blockIdx.x);
-    const Index column = arguments.tilesAcross.divide(tile) * (kStep * Config::kUnroll) + thread % Config::kLanesAcross * Body::kWidth;
-    const Index row = arguments.tilesDown.divide(tile) * (Config::kThreads / Config::kLanesAcross) + thread / Config::kLanesAcross;
+    const Index column =
+        arguments.tilesAcross.divide(tile) * (kStep * Config::kUnroll) + thread % Config::kLanesAcross * Body::kWidth;
+    const Index row =
+        arguments.tilesDown.divide(tile) * (Config::kThreads / Config::kLanesAcross) + thread / Config::kLanesAcross;
     const Index columns = body.space.extents[kAcross].value();
     const Index rows = body.space.extents[kDown].value();
 

@@ -41,7 +41,7 @@ __device__ void product(const ProductArguments<Config>& arguments, const Body& b
     if constexpr (Config::kLoadsEpilogueEarly) epilogue.loadVariables();
 
     typename Config::Tile tiles[Config::kTilesM][Config::kTilesN];
-    const int rounds = kSingleRound ? 1 : static_cast<int>((static_cast<Index>(arguments.depth) - 1) / Tiling<Config>::kRoundDepth) + 1;
+    const int rounds = kSingleRound ? 1 : static_cast<int>((arguments.depth() - 1) / Tiling<Config>::kRoundDepth) + 1;
 #pragma unroll 1
     for (int round = 0; round < rounds; ++round) {
         auto next = rows;
@@ -55,7 +55,8 @@ __device__ void product(const ProductArguments<Config>& arguments, const Body& b
             for (int n = 0; n < Config::kTilesN; ++n) {
 #pragma unroll
                 for (int m = 0; m < Config::kTilesM; ++m) {
-                    tiles[m][n].add(rows.of[chunk][2 * m], rows.of[chunk][2 * m + 1], weights.columns(round, n, chunk), seat.lane);
+                    tiles[m][n].add(rows.of[chunk][2 * m], rows.of[chunk][2 * m + 1], weights.columns(round, n, chunk),
+                                    seat.lane);
                 }
             }
         }

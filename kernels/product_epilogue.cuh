@@ -26,7 +26,8 @@ public:
             Item& item = items_[i];
             const unsigned index = (first + i) * Config::kThreads + threadIdx.x;
             const auto row = static_cast<int>(Config::kRowsFastest ? index % Sizes::kRows : index / kItemsAcross);
-            const auto column = static_cast<int>(Config::kRowsFastest ? index / Sizes::kRows : index % kItemsAcross) * kWidth;
+            const auto column =
+                static_cast<int>(Config::kRowsFastest ? index / Sizes::kRows : index % kItemsAcross) * kWidth;
             item.partial = row * Config::kPartialPitch + column;
             item.at = seat_.locateRow(row, arguments_, body_.space);
             item.at[Config::kRank - 1] = seat_.firstColumn + column;
@@ -37,8 +38,9 @@ public:
     }
 
     __device__ void loadVariables() {
-        for (Item& item : items_) {
-            if (item.wanted) body_.loadVariables(item.at, item.loaded);
+#pragma unroll
+        for (int i = 0; i < kBatch; ++i) {
+            if (items_[i].wanted) body_.loadVariables(items_[i].at, items_[i].loaded);
         }
     }
 
@@ -53,7 +55,9 @@ public:
                 loadConstants(first);
                 loadVariables();
             }
-            for (const Item& item : items_) {
+#pragma unroll
+            for (int i = 0; i < kBatch; ++i) {
+                const Item& item = items_[i];
                 if (item.wanted) body_.store(item.at, body_.evaluate(item.at, item.loaded, total(item)));
             }
         }
@@ -67,7 +71,9 @@ private:
         bool wanted;
     };
 
-    __device__ static Sum* partials(int warpK) { return sharedMemory<Sum>() + warpK * (Sizes::kRows * Config::kPartialPitch); }
+    __device__ static Sum* partials(int warpK) {
+        return sharedMemory<Sum>() + warpK * (Sizes::kRows * Config::kPartialPitch);
+    }
 
     __device__ void deposit(const typename Config::Tile (&tiles)[Config::kTilesM][Config::kTilesN]) const {
         const int row = seat_.warpM * Config::kTilesM * kTileRows + seat_.lane / kPiecesPerChunk;

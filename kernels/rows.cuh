@@ -35,7 +35,9 @@ public:
         const Index row = static_cast<Index>(blockIdx.x) * (Config::kThreads >> arguments.teamBits) +
                           (thread >> highBit_ << lowBit_) + (thread & ((1 << lowBit_) - 1));
         exists_ = row < arguments.rows;
-        for (Position& at : at_) body.space.template locate<0, Config::kRowRank>((exists_ ? row : 0) * kRowWidth, at);
+#pragma unroll
+        for (int i = 0; i < kBatch; ++i)
+            body.space.template locate<0, Config::kRowRank>((exists_ ? row : 0) * kRowWidth, at_[i]);
         loadConstants(0);
         awaitPrevious();
         loadVariables();
@@ -102,7 +104,9 @@ private:
     template <class Combiner, class T>
     __device__ void combineInTeam(Vec<T, kRowWidth>& total) const {
         for (int step = 1 << lowBit_; step < min(1 << highBit_, kWarp); step *= 2) {
-            for (T& lane : total.lanes) lane = Combiner::combine(lane, static_cast<T>(__shfl_xor_sync(kAllLanes, lane, step)));
+#pragma unroll
+            for (int i = 0; i < kRowWidth; ++i)
+                total[i] = Combiner::combine(total[i], static_cast<T>(__shfl_xor_sync(kAllLanes, total[i], step)));
         }
         const int step = max(1 << lowBit_, kWarp);
         if (step >= 1 << highBit_) return;
@@ -118,7 +122,8 @@ private:
         for (int i = 0; i < kRowWidth; ++i) total[i] = partials[i * Config::kThreads + leader];
         for (int other = leader + step; other < leader + (1 << highBit_); other += step) {
 #pragma unroll
-            for (int i = 0; i < kRowWidth; ++i) total[i] = Combiner::combine(total[i], partials[i * Config::kThreads + other]);
+            for (int i = 0; i < kRowWidth; ++i)
+                total[i] = Combiner::combine(total[i], partials[i * Config::kThreads + other]);
         }
     }
 

@@ -19,7 +19,8 @@ __device__ void scan(const ScanArguments<Config>& arguments, const Body& body) {
     using Combiner = typename Config::Combiner;
     constexpr int kLast = Body::kRank - 1;
     constexpr int kTeam = Config::kTeam;
-    const Index row = static_cast<Index>(blockIdx.x) * (Config::kThreads / kTeam) + static_cast<Index>(threadIdx.x / kTeam);
+    const Index row =
+        static_cast<Index>(blockIdx.x) * (Config::kThreads / kTeam) + static_cast<Index>(threadIdx.x / kTeam);
     const auto member = static_cast<int>(threadIdx.x % kTeam);
     awaitPrevious();
     if (row >= arguments.rows) return;

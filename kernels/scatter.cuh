@@ -38,7 +38,8 @@ __device__ void scatter(const ScatterArguments<Config>& arguments, const Body& b
         }
     }
     for (; update < count && targetOf(update) == at[0]; ++update) {
-        value = Config::Combiner::combine(value, convert<Sum>(arguments.updates.data[arguments.updates.offset({update, at[1]})]));
+        value = Config::Combiner::combine(
+            value, convert<Sum>(arguments.updates.data[arguments.updates.offset({update, at[1]})]));
     }
     finish(body, at, Vec<Sum, 1>{value});
 }

@@ -52,7 +52,8 @@ __device__ void suppress(const SuppressArguments<Config>& arguments, const Body&
         }
         if (next < count) atomicMin(&best[(kept + 1) % 3], next);
     }
-    for (int box = thread; box < count; box += Config::kThreads) finish(body, {row, box}, Vec<bool, 1>{box <= last && alive[box]});
+    for (int box = thread; box < count; box += Config::kThreads)
+        finish(body, {row, box}, Vec<bool, 1>{box <= last && alive[box]});
 }
 
 }  // namespace cv::dnn_cuda::kernels

@@ -4,8 +4,8 @@
 
 // Three ways for a warp to add the product of 16 rows and 8 columns over one chunk of the depth.
 //
-// A chunk is 64 bytes of a row or column, in four pieces of 16. Lane 4g + t holds piece t of rows g and g + 8;
-// `columns[4n + t]` is piece t of column n. A sum doesn't care in which order the depth is walked, so the pieces
+// A chunk is 64 bytes of a row or column, in four pieces of 16. Lane 4g + t holds piece t of rows g and g + 8.
+// A sum doesn't care in which order the depth is walked, so the pieces
 // are fed to the tensor cores just as they lie in memory, with no shuffling.
 //
 // `finish` gives lane 4g + t the columns 2t and 2t + 1 of row g, and then those of row g + 8.
@@ -16,14 +16,24 @@ inline constexpr int kTileRows = 16;
 inline constexpr int kTileColumns = 8;
 inline constexpr int kPiecesPerChunk = 4;
 
+/// A chunk of eight columns in shared memory.
+template <int Pitch>
+struct Columns {
+    const Piece* first;
+
+    /// The piece of a column that goes with this lane's rows.
+    __device__ Piece piece(int column, int lane) const { return first[column * Pitch + lane % kPiecesPerChunk]; }
+};
+
 /// FP16 on tensor cores, summed in FP32.
 class HalfTile {
 public:
     using Element = Half;
     using Sum = float;
 
-    __device__ void add(const Piece& upper, const Piece& lower, const Piece* columns, int lane) {
-        const Piece column = columns[lane];
+    template <int Pitch>
+    __device__ void add(const Piece& upper, const Piece& lower, Columns<Pitch> columns, int lane) {
+        const Piece column = columns.piece(lane / kPiecesPerChunk, lane);
         step(upper.x, lower.x, upper.y, lower.y, column.x, column.y);
         step(upper.z, lower.z, upper.w, lower.w, column.z, column.w);
     }
@@ -58,8 +68,9 @@ public:
     using Element = float;
     using Sum = float;
 
-    __device__ void add(const Piece& upper, const Piece& lower, const Piece* columns, int lane) {
-        const Piece column = columns[lane];
+    template <int Pitch>
+    __device__ void add(const Piece& upper, const Piece& lower, Columns<Pitch> columns, int lane) {
+        const Piece column = columns.piece(lane / kPiecesPerChunk, lane);
         // Tensor cores round their running sum toward zero. Over a long depth that would be a bias, so they
         // start from zero in each chunk.
         Vec<float, 4> chunk = {};
@@ -115,11 +126,12 @@ public:
     using Element = ElementType;
     using Sum = SumType;
 
-    __device__ void add(const Piece& upper, const Piece& lower, const Piece* columns, int lane) {
+    template <int Pitch>
+    __device__ void add(const Piece& upper, const Piece& lower, Columns<Pitch> columns, int lane) {
         const Values rows[] = {widen(upper), widen(lower)};
 #pragma unroll
         for (int n = 0; n < kTileColumns; ++n) {
-            const Values column = widen(columns[n * kPiecesPerChunk + lane % kPiecesPerChunk]);
+            const Values column = widen(columns.piece(n, lane));
 #pragma unroll
             for (int i = 0; i < 2 * kDepth; ++i) {
                 Sum& sum = sums_[i % 2][n];
@@ -144,7 +156,9 @@ private:
     static constexpr int kDepth = sizeof(Piece) / sizeof(Element);
     using Values = Vec<Sum, kDepth>;
 
-    __device__ static Values widen(Piece piece) { return convertLanes<Sum, kDepth>(bitCast<Vec<Element, kDepth>>(piece)); }
+    __device__ static Values widen(Piece piece) {
+        return convertLanes<Sum, kDepth>(bitCast<Vec<Element, kDepth>>(piece));
+    }
 
     Sum sums_[2][kTileColumns] = {};
 };

@@ -34,7 +34,8 @@ __device__ void window(const WindowArguments<Config>& arguments, const Body& bod
     body.loadConstants(at, loaded);
 
     const auto loadWeights = [&](int tap) {
-        return arguments.weights.template load<kWidth, Lanes::Dense, kLast>(at, tap * static_cast<Index>(arguments.tapPitch));
+        return arguments.weights.template load<kWidth, Lanes::Dense, kLast>(
+            at, tap * static_cast<Index>(arguments.tapPitch));
     };
     Vec<typename Config::Weight, kWidth> early[Config::kPreloadsWeights ? Window::kCount : 1];
     if constexpr (Config::kPreloadsWeights) {
@@ -67,14 +68,16 @@ __device__ void window(const WindowArguments<Config>& arguments, const Body& bod
         const auto values = convertLanes<Sum, kWidth>(stored);
 
         if constexpr (kWeighted) {
-            const auto weights = convertLanes<Sum, kWidth>(Config::kPreloadsWeights ? early[Config::kPreloadsWeights ? tap : 0] : loadWeights(tap));
+            const auto weights = convertLanes<Sum, kWidth>(
+                Config::kPreloadsWeights ? early[Config::kPreloadsWeights ? tap : 0] : loadWeights(tap));
 #pragma unroll
             for (int i = 0; i < kWidth; ++i) total[i] = scalar::add(total[i], scalar::multiply(values[i], weights[i]));
         } else {
 #pragma unroll
             for (int i = 0; i < kWidth; ++i) {
                 if (inside && (winners[i] < 0 || scalar::sortsBefore(total[i], values[i]))) winners[i] = pixel;
-                total[i] = Config::kKind == WindowKind::Sum ? scalar::add(total[i], values[i]) : scalar::maximum(total[i], values[i]);
+                total[i] = Config::kKind == WindowKind::Sum ? scalar::add(total[i], values[i])
+                                                            : scalar::maximum(total[i], values[i]);
             }
         }
     }

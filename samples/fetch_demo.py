@@ -30,7 +30,9 @@ class ResNet18:
 
     def conv_norm(self, x: str, conv: str, norm: str, stride: int) -> str:
         size = self.weights[f"{conv}.weight"].shape[-1]
-        x = self.node("Conv", [x, f"{conv}.weight"], conv, kernel_shape=[size] * 2, strides=[stride] * 2, pads=[size // 2] * 4)
+        x = self.node(
+            "Conv", [x, f"{conv}.weight"], conv, kernel_shape=[size] * 2, strides=[stride] * 2, pads=[size // 2] * 4
+        )
         statistics = [f"{norm}.{part}" for part in ("weight", "bias", "running_mean", "running_var")]
         return self.node("BatchNormalization", [x, *statistics], norm)
 

@@ -12,7 +12,8 @@ void run(const std::vector<std::string>& arguments) {
     constexpr double kMillisecondsToSpend = 700;
     if (arguments.size() < 4) throw std::runtime_error("usage: time_net MODEL.onnx fp32|fp16 EXTENT...");
     std::vector<int> shape;
-    std::transform(arguments.begin() + 2, arguments.end(), std::back_inserter(shape), [](const std::string& text) { return std::stoi(text); });
+    std::transform(arguments.begin() + 2, arguments.end(), std::back_inserter(shape),
+                   [](const std::string& text) { return std::stoi(text); });
     cv::Mat blob(shape, CV_32F);
     cv::randu(blob, 0, 1);
 
@@ -32,9 +33,12 @@ void run(const std::vector<std::string>& arguments) {
 
     const double first = timeFrame();
     std::vector<double> times;
-    for (double spent = 0; times.size() < kFewestFrames || spent < kMillisecondsToSpend; spent += times.back()) times.push_back(timeFrame());
+    for (double spent = 0; times.size() < kFewestFrames || spent < kMillisecondsToSpend; spent += times.back())
+        times.push_back(timeFrame());
     std::ranges::sort(times);
-    std::cout << cv::format(R"({"host_ms": %.4f, "host_p99_ms": %.4f, "first_forward_ms": %.0f})", times[times.size() / 2], times[times.size() * 99 / 100], first) << '\n';
+    std::cout << cv::format(R"({"host_ms": %.4f, "host_p99_ms": %.4f, "first_forward_ms": %.0f})",
+                            times[times.size() / 2], times[times.size() * 99 / 100], first)
+              << '\n';
 }
 
 }  // namespace

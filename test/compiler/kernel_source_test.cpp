@@ -9,7 +9,9 @@
 namespace cv::dnn_cuda::test {
 namespace {
 
-Machine machineOf(int architecture) { return {"", architecture, 132, std::size_t{architecture < 80 ? 64U : 99U} << 10}; }
+Machine machineOf(int architecture) {
+    return {"", architecture, 132, std::size_t{architecture < 80 ? 64U : 99U} << 10};
+}
 
 /// Of each step's first choices.
 std::set<std::string> sourcesOf(const Schedule& schedule, const Machine& machine, std::size_t choices) {
@@ -28,7 +30,8 @@ class Layers : public testing::TestWithParam<LayerCase> {};
 TEST_P(Layers, CompileForOldAndNewGpus) {
     const TestModel model = GetParam().model();
     for (const auto& [architecture, target] : {std::pair{75, Target::Fp16}, {86, Target::Fp32}, {90, Target::Fp16}}) {
-        const csl::Compiler compiler(architecture, architecture, kernelHeaders(), cacheFor(Options::fromEnvironment(), "kernels"));
+        const csl::Compiler compiler(architecture, architecture, kernelHeaders(),
+                                     cacheFor(Options::fromEnvironment(), "kernels"));
         for (const std::string& source : sourcesOf(model.schedule(target), machineOf(architecture), 1)) {
             EXPECT_TRUE(compiler.compile(source).starts_with("\177ELF"));
         }
@@ -46,7 +49,8 @@ INSTANTIATE_TEST_SUITE_P(All, Layers, testing::ValuesIn(layerCases()), kByName);
 
 TestModel convolutionNet(const Shape& input) {
     TestModel m;
-    const Name x = m.node("MaxPool", {m.node("Relu", {m.conv(m.input(input), {32, 3, 3, 3})})}, {{"kernel_shape", Ints{2, 2}}});
+    const Name x =
+        m.node("MaxPool", {m.node("Relu", {m.conv(m.input(input), {32, 3, 3, 3})})}, {{"kernel_shape", Ints{2, 2}}});
     return m.output(m.conv(m.conv(x, {32, 1, 3, 3}, {{"group", 32}}), {16, 32, 1, 1}));
 }
 
@@ -57,7 +61,9 @@ TEST(KernelSources, AreTheSameForAnotherImageSizeAndBatch) {
     ASSERT_EQ(first.steps.size(), second.steps.size());
     for (std::size_t i = 0; i < first.steps.size(); ++i) {
         const Choice choice = proposeChoices(first.steps[i], machine, 1)[0];
-        const auto source = [&](const Step& step) { return std::get<KernelLaunch>(realizeChoice(step, choice, machine).value().launches[0]).source.text; };
+        const auto source = [&](const Step& step) {
+            return std::get<KernelLaunch>(realizeChoice(step, choice, machine).value().launches[0]).source.text;
+        };
         EXPECT_EQ(source(first.steps[i]), source(second.steps[i]));
     }
 }
@@ -65,7 +71,8 @@ TEST(KernelSources, AreTheSameForAnotherImageSizeAndBatch) {
 TEST(KernelSources, HoldNoNameFromTheModel) {
     TestModel m(17, "*/ #error ");
     m.output(m.node("Relu", {m.conv(m.input({1, 3, 8, 8}), {8, 3, 3, 3})}));
-    for (const std::string& source : sourcesOf(m.schedule(), machineOf(90), 3)) EXPECT_EQ(source.find("#error"), std::string::npos);
+    for (const std::string& source : sourcesOf(m.schedule(), machineOf(90), 3))
+        EXPECT_EQ(source.find("#error"), std::string::npos);
 }
 
 }  // namespace

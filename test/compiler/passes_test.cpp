@@ -6,7 +6,8 @@ namespace {
 
 Name batchNorm(TestModel& m, const Name& x, std::int64_t channels) {
     const Name variance = m.constant(floats({channels}, std::vector<double>(channels, 2)));
-    return m.node("BatchNormalization", {x, m.weights({channels}, 1), m.weights({channels}, 1), m.weights({channels}, 1), variance});
+    return m.node("BatchNormalization",
+                  {x, m.weights({channels}, 1), m.weights({channels}, 1), m.weights({channels}, 1), variance});
 }
 
 const TestAttributes& samePadding() {
@@ -39,8 +40,11 @@ TEST(Passes, KeepFeatureMapsChannelsLastAndInFp16) {
 TEST(Passes, WriteConcatsAndTransposedOutputsInPlace) {
     TestModel m;
     const Name x = m.input({1, 3, 6, 6});
-    const Name both = m.node("Concat", {m.conv(x, {8, 3, 1, 1}), m.conv(x, {8, 3, 3, 3}, samePadding())}, {{"axis", 1}});
-    const Name rows = m.node("Reshape", {m.node("Transpose", {m.conv(both, {4, 16, 1, 1})}, {{"perm", Ints{0, 2, 3, 1}}}), m.ints({1, -1, 4})});
+    const Name both =
+        m.node("Concat", {m.conv(x, {8, 3, 1, 1}), m.conv(x, {8, 3, 3, 3}, samePadding())}, {{"axis", 1}});
+    const Name rows =
+        m.node("Reshape",
+               {m.node("Transpose", {m.conv(both, {4, 16, 1, 1})}, {{"perm", Ints{0, 2, 3, 1}}}), m.ints({1, -1, 4})});
     m.output(m.node("Sigmoid", {rows}));
     const Schedule schedule = m.schedule();
     EXPECT_EQ(schedule.steps.size(), 3);
@@ -56,14 +60,16 @@ TEST(Passes, KeepTheArenaAtTheLiveTensors) {
     constexpr std::size_t kMapBytes = sizeof(float) * 16 * 20 * 20;
     TestModel m;
     Name x = m.conv(m.input({1, 3, 20, 20}), {16, 3, 1, 1});
-    for (int block = 0; block < 32; ++block) x = m.node("Add", {m.conv(m.conv(x, {16, 16, 3, 3}, samePadding()), {16, 16, 1, 1}), x});
+    for (int block = 0; block < 32; ++block)
+        x = m.node("Add", {m.conv(m.conv(x, {16, 16, 3, 3}, samePadding()), {16, 16, 1, 1}), x});
     EXPECT_EQ(m.output(x).schedule().arenaBytes, 3 * kMapBytes);
 }
 
 TEST(Precision, LeavesWeightsBeyondItsRangeInFp32) {
     for (const double weight : {1e6, 1e-7}) {
         TestModel m;
-        m.output(m.node("MatMul", {m.input(floats({1, 2}, {1 / weight, 0})), m.constant(floats({2, 1}, {weight, weight}))}));
+        m.output(
+            m.node("MatMul", {m.input(floats({1, 2}, {1 / weight, 0})), m.constant(floats({2, 1}, {weight, weight}))}));
         EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference, Target::Fp16))[0], floats({1, 1}, {1}), kFp32));
     }
 }

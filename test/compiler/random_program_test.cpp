@@ -17,7 +17,9 @@ Schedule reordered(Schedule schedule) {
     std::vector<bool> done(schedule.steps.size());
     while (steps.size() < done.size()) {
         std::size_t next = done.size() - 1;
-        while (done[next] || !std::ranges::all_of(schedule.dependencies[next], [&](int earlier) { return done[earlier]; })) --next;
+        while (done[next] ||
+               !std::ranges::all_of(schedule.dependencies[next], [&](int earlier) { return done[earlier]; }))
+            --next;
         done[next] = true;
         steps.push_back(schedule.steps[next]);
     }
@@ -32,7 +34,8 @@ void expectSameResults(Target target, const std::function<Optimizations(unsigned
         WeightRanges ranges;
         const Schedule schedule = optimize(random.program, target, optimizations(seed), ranges);
         const auto results = backend->load(reordered(schedule))->run(random.inputs, Residence::Host);
-        ASSERT_TRUE(isClose(results, random.evaluatePlainly(), target == Target::Fp16 ? kFp16 : kFp32)) << "seed " << seed;
+        ASSERT_TRUE(isClose(results, random.evaluatePlainly(), target == Target::Fp16 ? kFp16 : kFp32))
+            << "seed " << seed;
     }
 }
 
@@ -46,7 +49,9 @@ TEST(RandomPrograms, KeepTheirResultsInFp16) {
 
 TEST(RandomPrograms, KeepTheirResultsWithAnyOptimisationOff) {
     constexpr unsigned kPasses = static_cast<unsigned>(Optimization::Branches) + 1;
-    expectSameResults(Target::Fp32, [](unsigned seed) { return Optimizations::all().without(static_cast<Optimization>(seed % kPasses)); });
+    expectSameResults(Target::Fp32, [](unsigned seed) {
+        return Optimizations::all().without(static_cast<Optimization>(seed % kPasses));
+    });
 }
 
 }  // namespace

@@ -45,13 +45,16 @@ TEST_P(Sessions, FollowChangingShapesAndRepeatTheirBits) {
 TEST_P(Sessions, NameTheNodeThatAShapeDoesNotSuitAndRecover) {
     const TestModel m = twoConvolutions();
     Session session = m.open(optionsFor(GetParam()));
-    EXPECT_TRUE(failsWith([&] { forward(session, Tensor::zeros(DataType::Float, Shape{1, 4, 8, 8})); }, {"Conv 'node3'", "[1, 4, 8, 8]"}));
-    EXPECT_TRUE(failsWith([&] { forward(session, Tensor::zeros(DataType::Float, Shape{1, 3, 3, 3})); }, {"does not fit"}));
+    EXPECT_TRUE(failsWith([&] { forward(session, Tensor::zeros(DataType::Float, Shape{1, 4, 8, 8})); },
+                          {"Conv 'node3'", "[1, 4, 8, 8]"}));
+    EXPECT_TRUE(
+        failsWith([&] { forward(session, Tensor::zeros(DataType::Float, Shape{1, 3, 3, 3})); }, {"does not fit"}));
     EXPECT_TRUE(isClose(forward(session, m.inputs()[0]), m.run(plainReference()), kFp32));
 }
 
 TEST_P(Sessions, NameAMissingInput) {
-    Session session(std::make_shared<const Model>(onnx::importBytes(twoConvolutions().bytes())), optionsFor(GetParam()));
+    Session session(std::make_shared<const Model>(onnx::importBytes(twoConvolutions().bytes())),
+                    optionsFor(GetParam()));
     EXPECT_TRUE(failsWith([&] { session.forward(session.model().graph.outputs); }, {"'input0' has not been set"}));
 }
 
@@ -59,13 +62,15 @@ TEST_P(Sessions, NameAMissingInput) {
 TestModel amplifier() {
     TestModel m;
     const Name loud = m.node("MatMul", {m.input({1, 1}), m.constant(floats({1, 1}, {1000}))});
-    return m.output(m.node("Sigmoid", {m.node("Sub", {m.node("MatMul", {loud, m.constant(floats({1, 1}, {0.001}))}), m.scalar(100)})}));
+    return m.output(m.node(
+        "Sigmoid", {m.node("Sub", {m.node("MatMul", {loud, m.constant(floats({1, 1}, {0.001}))}), m.scalar(100)})}));
 }
 
 TEST_P(Sessions, FallBackToFp32OnOverflowAndWarnOnce) {
     Session session = amplifier().open(optionsFor(GetParam(), Target::Fp16));
     testing::internal::CaptureStderr();
-    for (int frame = 0; frame < 2; ++frame) EXPECT_TRUE(isClose(forward(session, floats({1, 1}, {100}))[0], floats({1, 1}, {0.5}), kFp32));
+    for (int frame = 0; frame < 2; ++frame)
+        EXPECT_TRUE(isClose(forward(session, floats({1, 1}, {100}))[0], floats({1, 1}, {0.5}), kFp32));
     const std::string warnings = testing::internal::GetCapturedStderr();
     EXPECT_NE(warnings.find("FP16"), std::string::npos);
     EXPECT_EQ(warnings.find('\n'), warnings.size() - 1);

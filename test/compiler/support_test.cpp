@@ -25,11 +25,13 @@ TEST(Options, ComeFromTheEnvironmentInAnyCase) {
 
 TEST(Options, NameAValueThatMeansNothing) {
     const ScopedVariable force("DNN_CUDA_FORCE", "fp8");
-    EXPECT_TRUE(failsWith([] { std::ignore = Options::fromEnvironment(); }, {"DNN_CUDA_FORCE", "'fp8'", "fp32, fp16, reference"}));
+    EXPECT_TRUE(failsWith([] { std::ignore = Options::fromEnvironment(); },
+                          {"DNN_CUDA_FORCE", "'fp8'", "fp32, fp16, reference"}));
 }
 
 TEST(ParallelFor, PassesOnAnException) {
-    EXPECT_TRUE(failsWith([] { parallelFor(50, [](std::size_t i) { i == 7 ? fail("task {}", i) : void(); }); }, {"task 7"}));
+    EXPECT_TRUE(
+        failsWith([] { parallelFor(50, [](std::size_t i) { i == 7 ? fail("task {}", i) : void(); }); }, {"task 7"}));
 }
 
 TEST(CopyWorkers, CopyEverySizeFromSeveralThreads) {
@@ -37,7 +39,8 @@ TEST(CopyWorkers, CopyEverySizeFromSeveralThreads) {
         std::vector<std::uint32_t> from(task * 13337);
         std::iota(from.begin(), from.end(), task);
         std::vector<std::uint32_t> to(from.size());
-        copyInParallel(std::as_writable_bytes(std::span(to)), std::as_bytes(std::span(from)), static_cast<int>(task % 5));
+        copyInParallel(std::as_writable_bytes(std::span(to)), std::as_bytes(std::span(from)),
+                       static_cast<int>(task % 5));
         EXPECT_EQ(to, from);
     });
 }

@@ -22,7 +22,8 @@ protected:
                 asm volatile("griddepcontrol.wait;" ::: "memory");
             #endif
                 for (size_t i = blockIdx.x * blockDim.x + threadIdx.x; i < values.size; i += gridDim.x * blockDim.x) values.data[i] += amount;
-            })"), "add"};
+            })"),
+                "add"};
     }
 
     static std::vector<int> download(View<int> values, StreamView stream) {
@@ -134,7 +135,8 @@ TEST_F(Csl, GraphsRunKernelsAndCapturesAndCanBeUpdated) {
     Graph graph;
     GraphNode last = graph.addCaptured([&](StreamView capturing) { clear(span, capturing); });
     for (int i = 0; i < 3; ++i) last = graph.addKernel(kernel, policy, arguments.data(), std::array{last});
-    EXPECT_TRUE(failsWith([&] { graph.addCaptured([](StreamView) { throw Error("from the library"); }); }, {"from the library"}));
+    EXPECT_TRUE(failsWith([&] { graph.addCaptured([](StreamView) { throw Error("from the library"); }); },
+                          {"from the library"}));
     GraphExec exec(std::move(graph));
     exec.launch(stream);
     EXPECT_EQ(download(span, stream), std::vector<int>(100, 3));

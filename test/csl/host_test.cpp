@@ -43,7 +43,8 @@ TEST(DiskCache, TreatsDamageAsAMiss) {
     cache.store("key", value);
     EXPECT_EQ(cache.load("key"), value);
     EXPECT_EQ(cache.load("other"), std::nullopt);
-    for (const auto& file : std::filesystem::directory_iterator(folder.path() / "new")) std::ofstream(file.path(), std::ios::app) << 'x';
+    for (const auto& file : std::filesystem::directory_iterator(folder.path() / "new"))
+        std::ofstream(file.path(), std::ios::app) << 'x';
     EXPECT_EQ(cache.load("key"), std::nullopt);
 }
 
@@ -58,7 +59,8 @@ TEST(Compiler, CachesBySourceAndHeaders) {
     const TemporaryFolder folder;
     const auto compileWith = [&](const char* header) {
         const std::array headers{Header{"value.h", header}};
-        return Compiler(90, 90, headers, DiskCache(folder.path())).compile("#include \"value.h\"\nextern \"C\" __global__ void set(int* x) { *x = kValue; }");
+        return Compiler(90, 90, headers, DiskCache(folder.path()))
+            .compile("#include \"value.h\"\nextern \"C\" __global__ void set(int* x) { *x = kValue; }");
     };
     const std::string first = compileWith("constexpr int kValue = 1;");
     EXPECT_EQ(compileWith("constexpr int kValue = 1;"), first);
@@ -71,7 +73,8 @@ TEST(Compiler, GivesPtxForANewerDevice) {
 }
 
 TEST(Compiler, ReportsWhatIsWrong) {
-    EXPECT_TRUE(failsWith([] { std::ignore = Compiler(75, 75).compile("__global__ void f() { unknown(); }"); }, {"NVRTC", "unknown"}));
+    EXPECT_TRUE(failsWith([] { std::ignore = Compiler(75, 75).compile("__global__ void f() { unknown(); }"); },
+                          {"NVRTC", "unknown"}));
 }
 
 }  // namespace

@@ -15,20 +15,24 @@ namespace {
 /// own, and all of the output's is compared, so a stray write shows.
 class StepChecker {
 public:
-    StepChecker(const TestModel& model, Target target) : schedule_(model.schedule(target)), launcher_(Options::fromEnvironment()), flag_(sizeof(int)) {
+    StepChecker(const TestModel& model, Target target)
+        : schedule_(model.schedule(target)), launcher_(Options::fromEnvironment()), flag_(sizeof(int)) {
         for (const Buffer& buffer : schedule_.buffers) {
             const auto elements = narrow<std::int64_t>(buffer.bytes() / sizeOf(buffer.type));
-            host_.push_back(buffer.constant ? buffer.packedConstant() : Tensor::of(buffer.type, {elements}, std::vector<double>(elements, 77)));
+            host_.push_back(buffer.constant ? buffer.packedConstant()
+                                            : Tensor::of(buffer.type, {elements}, std::vector<double>(elements, 77)));
             addresses_.push_back(device_.emplace_back(buffer.bytes()).get().get());
         }
-        for (std::size_t i = 0; i < schedule_.inputs.size(); ++i) std::ranges::copy(model.inputs()[i].bytes(), host_[schedule_.inputs[i]].bytes().begin());
+        for (std::size_t i = 0; i < schedule_.inputs.size(); ++i)
+            std::ranges::copy(model.inputs()[i].bytes(), host_[schedule_.inputs[i]].bytes().begin());
     }
 
     /// Returns how many recipes it ran.
     int check(const std::function<std::vector<Choice>(const Step&, const Machine&)>& choicesOf) {
         int checked = 0;
         for (const Step& step : schedule_.steps) {
-            for (const Place& place : step.reads()) csl::copy(device_[place.buffer].span(), host_[place.buffer].bytes(), launcher_.stream());
+            for (const Place& place : step.reads())
+                csl::copy(device_[place.buffer].span(), host_[place.buffer].bytes(), launcher_.stream());
             const Tensor before = host_[step.output.buffer].converted(step.output.type);
             const auto tensorAt = [&](const Place& place) { return host_[place.buffer].withLayout(place.layout); };
             evaluateInto(step.rebound(tensorAt, tensorAt(step.output)));
@@ -36,7 +40,8 @@ public:
             for (const Choice& choice : choicesOf(step, launcher_.machine())) {
                 const std::optional<Recipe> recipe = launcher_.realize(step, choice);
                 if (!recipe) continue;
-                EXPECT_TRUE(isClose(run(step, *recipe, before), host_[step.output.buffer], coarse ? kFp16 : kFp32)) << step.origin << ' ' << choice.describe();
+                EXPECT_TRUE(isClose(run(step, *recipe, before), host_[step.output.buffer], coarse ? kFp16 : kFp32))
+                    << step.origin << ' ' << choice.describe();
                 ++checked;
             }
         }
@@ -75,16 +80,21 @@ std::vector<Choice> sampledChoices(const Step& step, const Machine& machine) {
 
 class Kernels : public GpuTest, public testing::WithParamInterface<LayerCase> {};
 
-TEST_P(Kernels, AgreeWithTheEvaluatorInFp32) { EXPECT_GT(StepChecker(GetParam().model(), Target::Fp32).check(sampledChoices), 0); }
+TEST_P(Kernels, AgreeWithTheEvaluatorInFp32) {
+    EXPECT_GT(StepChecker(GetParam().model(), Target::Fp32).check(sampledChoices), 0);
+}
 
-TEST_P(Kernels, AgreeWithTheEvaluatorInFp16) { EXPECT_GT(StepChecker(GetParam().model(), Target::Fp16).check(sampledChoices), 0); }
+TEST_P(Kernels, AgreeWithTheEvaluatorInFp16) {
+    EXPECT_GT(StepChecker(GetParam().model(), Target::Fp16).check(sampledChoices), 0);
+}
 
 INSTANTIATE_TEST_SUITE_P(All, Kernels, testing::ValuesIn(layerCases()), kByName);
 
 using LibraryKernels = GpuTest;
 
 TEST_F(LibraryKernels, AgreeWithTheEvaluator) {
-    if (Options::fromEnvironment().architectureCap != 0) GTEST_SKIP() << "a capped architecture leaves the libraries out";
+    if (Options::fromEnvironment().architectureCap != 0)
+        GTEST_SKIP() << "a capped architecture leaves the libraries out";
     std::map<std::string, int> checked;
     for (const LayerCase& layer : layerCases()) {
         SCOPED_TRACE(layer.name);

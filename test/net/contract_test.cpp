@@ -47,7 +47,8 @@ TEST_P(CudaNets, GiveInnerResultsByLayerAndByTensor) {
     const Mat blob = randomBlob();
     dnn::Net net = readForCuda(model);
     const std::vector<String> layers = net.getLayerNames();
-    for (const String& layer : layers) EXPECT_TRUE(isClose(forward(net, blob, layer), onCpu(model, blob, layer))) << layer;
+    for (const String& layer : layers)
+        EXPECT_TRUE(isClose(forward(net, blob, layer), onCpu(model, blob, layer))) << layer;
     EXPECT_TRUE(isClose(net.forward(model.inner), onCpu(model, blob, layers[1])));
     EXPECT_TRUE(failsWith([&] { net.forward("nothing"); }, {"'nothing'", model.last}));
 }
@@ -93,7 +94,8 @@ TEST_P(CudaNets, AreDoneWithTheBlobAndNeverOverwriteAResult) {
         const float* dropped = net.forward().ptr<float>();
         EXPECT_EQ(*dropped, *results.back().ptr<float>());
         net = dnn::Net();
-        for (std::size_t frame = 0; frame < results.size(); ++frame) EXPECT_TRUE(isClose(results[frame], expected[frame]));
+        for (std::size_t frame = 0; frame < results.size(); ++frame)
+            EXPECT_TRUE(isClose(results[frame], expected[frame]));
     }
 }
 
@@ -121,11 +123,13 @@ TEST_P(CudaNets, RunTheFileAsItWasRead) {
 TEST_P(CudaNets, RunWhatOpenCvRejectsAndGiveItsShapesAndTypes) {
     TestModel m;
     const Name x = m.input({5}, DataType::Int64);
-    const Name sums = m.node("CumSum", {m.node("Mod", {x, m.scalar(3, DataType::Int64)}), m.scalar(0, DataType::Int64)});
+    const Name sums =
+        m.node("CumSum", {m.node("Mod", {x, m.scalar(3, DataType::Int64)}), m.scalar(0, DataType::Int64)});
     const Name total = m.node("ReduceMax", {sums}, {{"keepdims", 0}});
     dnn::Net net = readForCuda(m.output(sums).output(total));
     EXPECT_EQ(net.getUnconnectedOutLayersNames(), (std::vector<String>{sums, total}));
-    EXPECT_TRUE(isClose(forward(net, Mat(std::vector{1, 2, 3, 4, 5}, true), sums), Mat(std::vector<float>{1, 3, 3, 4, 6}, true)));
+    EXPECT_TRUE(isClose(forward(net, Mat(std::vector{1, 2, 3, 4, 5}, true), sums),
+                        Mat(std::vector<float>{1, 3, 3, 4, 6}, true)));
     EXPECT_TRUE(isClose(net.forward(), Mat(1, 1, CV_32F, 6)));
 }
 
@@ -165,8 +169,10 @@ TEST(ReadNet, NamesTheFileAndTheCause) {
     const std::string bytes = SmallModel().bytes();
     EXPECT_THROW(dnn::readNet(folder.path() / "none.onnx"), Exception);
     EXPECT_TRUE(failsWith([&] { dnn::readNet(folder.path() / "none.onnx"); }, {"none.onnx", "No such file"}));
-    for (const std::string& content : {bytes.substr(0, bytes.size() / 2), std::string("<html>not found</html>"), std::string()}) {
-        EXPECT_TRUE(failsWith([&] { dnn::readNet(folder.write("bad.onnx", content)); }, {"bad.onnx", "cut off", "not ONNX"}));
+    for (const std::string& content :
+         {bytes.substr(0, bytes.size() / 2), std::string("<html>not found</html>"), std::string()}) {
+        EXPECT_TRUE(
+            failsWith([&] { dnn::readNet(folder.write("bad.onnx", content)); }, {"bad.onnx", "cut off", "not ONNX"}));
     }
 }
 

@@ -16,7 +16,8 @@ Tensor randomTensor(std::mt19937& random, DataType type, const Shape& shape, dou
 
 testing::AssertionResult isClose(const Tensor& actual, const Tensor& expected, Tolerance tolerance) {
     if (actual.type != expected.type || actual.shape() != expected.shape()) {
-        return testing::AssertionFailure() << "got " << nameOf(actual.type) << toString(actual.shape()) << ", expected " << nameOf(expected.type) << toString(expected.shape());
+        return testing::AssertionFailure() << "got " << nameOf(actual.type) << toString(actual.shape()) << ", expected "
+                                           << nameOf(expected.type) << toString(expected.shape());
     }
     if (!isFloat(expected.type)) tolerance = kExact;
     const std::vector<double> got = actual.values<double>();
@@ -26,7 +27,8 @@ testing::AssertionResult isClose(const Tensor& actual, const Tensor& expected, T
         if (got[i] == wanted[i] || (std::isnan(got[i]) && std::isnan(wanted[i]))) continue;
         const double error = std::abs(got[i] - wanted[i]) / std::max(std::abs(wanted[i]), 1.0);
         if (!(error <= tolerance.largest)) {
-            return testing::AssertionFailure() << "element " << i << " of " << toString(actual.shape()) << " is " << got[i] << ", expected " << wanted[i];
+            return testing::AssertionFailure() << "element " << i << " of " << toString(actual.shape()) << " is "
+                                               << got[i] << ", expected " << wanted[i];
         }
         total += error;
     }
@@ -34,8 +36,10 @@ testing::AssertionResult isClose(const Tensor& actual, const Tensor& expected, T
     return testing::AssertionFailure() << "the mean error is " << total / static_cast<double>(got.size());
 }
 
-testing::AssertionResult isClose(const std::vector<Tensor>& actual, const std::vector<Tensor>& expected, Tolerance tolerance) {
-    if (actual.size() != expected.size()) return testing::AssertionFailure() << actual.size() << " tensors, expected " << expected.size();
+testing::AssertionResult isClose(const std::vector<Tensor>& actual, const std::vector<Tensor>& expected,
+                                 Tolerance tolerance) {
+    if (actual.size() != expected.size())
+        return testing::AssertionFailure() << actual.size() << " tensors, expected " << expected.size();
     for (std::size_t i = 0; i < actual.size(); ++i) {
         if (auto result = isClose(actual[i], expected[i], tolerance); !result) return result << " (output " << i << ")";
     }
@@ -48,7 +52,8 @@ testing::AssertionResult failsWith(const std::function<void()>& action, const st
     } catch (const std::exception& error) {
         const std::string message = error.what();
         for (const std::string& part : parts) {
-            if (message.find(part) == std::string::npos) return testing::AssertionFailure() << "no '" << part << "' in: " << message;
+            if (message.find(part) == std::string::npos)
+                return testing::AssertionFailure() << "no '" << part << "' in: " << message;
         }
         return testing::AssertionSuccess();
     }

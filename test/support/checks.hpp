@@ -15,7 +15,9 @@ namespace cv::dnn_cuda::test {
 /// Floats are normal with the given deviation; integers are small, and bools even.
 Tensor randomTensor(std::mt19937& random, DataType type, const Shape& shape, double deviation = 1);
 
-inline Tensor floats(Shape shape, const std::vector<double>& values) { return Tensor::of(DataType::Float, std::move(shape), values); }
+inline Tensor floats(Shape shape, const std::vector<double>& values) {
+    return Tensor::of(DataType::Float, std::move(shape), values);
+}
 
 /// Limits on the absolute error, for values near 1. They grow with the values beyond that.
 struct Tolerance {
@@ -28,7 +30,8 @@ inline constexpr Tolerance kFp16{4e-3, 2e-2};
 
 /// Types and shapes must be equal, and so must integers, infinities and NaN.
 testing::AssertionResult isClose(const Tensor& actual, const Tensor& expected, Tolerance tolerance);
-testing::AssertionResult isClose(const std::vector<Tensor>& actual, const std::vector<Tensor>& expected, Tolerance tolerance);
+testing::AssertionResult isClose(const std::vector<Tensor>& actual, const std::vector<Tensor>& expected,
+                                 Tolerance tolerance);
 
 /// Whether `action` throws an exception whose message has all of the parts.
 testing::AssertionResult failsWith(const std::function<void()>& action, const std::vector<std::string>& parts);

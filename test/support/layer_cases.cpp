@@ -34,10 +34,14 @@ Name deepPointwise(M& m) {
 }
 
 Name oddConvolution(M& m) {
-    return m.conv(features(m, {2, 13, 12, 9}), {7, 13, 2, 3}, {{"pads", Ints{0, 2, 1, 0}}, {"dilations", Ints{3, 2}}, {"strides", Ints{1, 2}}});
+    return m.conv(features(m, {2, 13, 12, 9}), {7, 13, 2, 3},
+                  {{"pads", Ints{0, 2, 1, 0}}, {"dilations", Ints{3, 2}}, {"strides", Ints{1, 2}}});
 }
 
-Name runTimeWeights(M& m) { return m.node("Conv", {features(m, {1, 12, 8, 8}), m.node("Mul", {m.input({10, 12, 3, 3}), m.scalar(0.1)})}, padded(1)); }
+Name runTimeWeights(M& m) {
+    return m.node("Conv", {features(m, {1, 12, 8, 8}), m.node("Mul", {m.input({10, 12, 3, 3}), m.scalar(0.1)})},
+                  padded(1));
+}
 
 Name attention(M& m) {
     const auto heads = [&](const Name& x, const Ints& order) {
@@ -64,7 +68,8 @@ Name upsampleAndAdd(M& m) {
 }
 
 TestAttributes poolOf(std::int64_t size, std::int64_t stride) {
-    return {{"kernel_shape", Ints(2, size)}, {"strides", Ints(2, stride)}, {"pads", Ints(4, size / 2)}, {"ceil_mode", 1}};
+    return {
+        {"kernel_shape", Ints(2, size)}, {"strides", Ints(2, stride)}, {"pads", Ints(4, size / 2)}, {"ceil_mode", 1}};
 }
 
 }  // namespace
@@ -78,19 +83,32 @@ std::vector<LayerCase> layerCases() {
         {"RunTimeWeights", runTimeWeights},
         {"Grouped", [](M& m) { return m.conv(features(m, {2, 12, 7, 7}), {18, 4, 3, 3}, padded(1, 1, 3)); }},
         {"Convolution1d", [](M& m) { return m.conv(features(m, {2, 16, 50}), {9, 16, 5}, {{"pads", Ints{4, 0}}}); }},
-        {"Convolution3d", [](M& m) { return m.conv(features(m, {1, 8, 5, 6, 7}), {16, 8, 3, 2, 3}, {{"pads", Ints(6, 1)}}); }},
-        {"Transposed", [](M& m) { return m.node("ConvTranspose", {features(m, {1, 16, 6, 5}), m.weights({16, 8, 4, 4}, 0.1), m.weights({8}, 1)}, padded(1, 2)); }},
-        {"Depthwise", [](M& m) { return consumed(m, m.conv(features(m, {2, 24, 9, 9}), {24, 1, 3, 3}, padded(1, 2, 24)), 24); }},
+        {"Convolution3d",
+         [](M& m) { return m.conv(features(m, {1, 8, 5, 6, 7}), {16, 8, 3, 2, 3}, {{"pads", Ints(6, 1)}}); }},
+        {"Transposed",
+         [](M& m) {
+             return m.node("ConvTranspose",
+                           {features(m, {1, 16, 6, 5}), m.weights({16, 8, 4, 4}, 0.1), m.weights({8}, 1)},
+                           padded(1, 2));
+         }},
+        {"Depthwise",
+         [](M& m) { return consumed(m, m.conv(features(m, {2, 24, 9, 9}), {24, 1, 3, 3}, padded(1, 2, 24)), 24); }},
         {"WideDepthwise", [](M& m) { return m.conv(features(m, {1, 6, 12, 12}), {6, 1, 9, 9}, padded(4, 1, 6)); }},
         {"PlanarDepthwise", [](M& m) { return m.conv(m.input({2, 3, 9, 10}), {3, 1, 5, 5}, padded(2, 1, 3)); }},
-        {"Classifier", [](M& m) { return m.node("Gemm", {m.input({1, 515}), m.weights({101, 515}, 0.04), m.weights({101}, 1)}, {{"transB", 1}}); }},
+        {"Classifier",
+         [](M& m) {
+             return m.node("Gemm", {m.input({1, 515}), m.weights({101, 515}, 0.04), m.weights({101}, 1)},
+                           {{"transB", 1}});
+         }},
         {"Attention", attention},
         {"DoubleProduct", typedProduct<DataType::Double>},
         {"IntegerProduct", typedProduct<DataType::Int64>},
         {"HalfProduct", typedProduct<DataType::Half>},
         {"BFloat16Product", typedProduct<DataType::BFloat16>},
-        {"MaxPool", [](M& m) { return consumed(m, m.node("MaxPool", {features(m, {2, 16, 11, 12})}, poolOf(3, 2)), 16); }},
-        {"PoolIndices", [](M& m) { return m.nodes("MaxPool", {m.input({2, 3, 8, 9}, DataType::Int8)}, poolOf(3, 2), 2)[1]; }},
+        {"MaxPool",
+         [](M& m) { return consumed(m, m.node("MaxPool", {features(m, {2, 16, 11, 12})}, poolOf(3, 2)), 16); }},
+        {"PoolIndices",
+         [](M& m) { return m.nodes("MaxPool", {m.input({2, 3, 8, 9}, DataType::Int8)}, poolOf(3, 2), 2)[1]; }},
         {"AveragePool", [](M& m) { return m.node("AveragePool", {m.input({1, 5, 13, 10})}, poolOf(5, 3)); }},
         {"GlobalPool", [](M& m) { return consumed(m, m.node("GlobalAveragePool", {features(m, {2, 72, 7, 7})}), 72); }},
         {"LongSum", [](M& m) { return m.node("ReduceMean", {m.input({3, 20011})}, {{"axes", Ints{1}}}); }},
@@ -98,15 +116,26 @@ std::vector<LayerCase> layerCases() {
         {"LongRows", [](M& m) { return layerNorm(m, {3, 2555}); }},
         {"ColumnSoftmax", [](M& m) { return m.node("Softmax", {m.input({2, 150, 6, 6})}, {{"axis", 1}}); }},
         {"ArgMax", [](M& m) { return m.node("ArgMax", {m.input({5, 77, 3}, DataType::Int32)}, {{"axis", 1}}); }},
-        {"Broadcast", [](M& m) { return m.node("Where", {m.input({3, 1, 1}, DataType::Bool), m.input({5, 1}), m.input({3, 1, 8})}); }},
+        {"Broadcast",
+         [](M& m) {
+             return m.node("Where", {m.input({3, 1, 1}, DataType::Bool), m.input({5, 1}), m.input({3, 1, 8})});
+         }},
         {"Transpose", [](M& m) { return m.node("Transpose", {m.input({3, 70, 132})}, {{"perm", Ints{0, 2, 1}}}); }},
         {"OddTranspose", [](M& m) { return m.node("Transpose", {m.input({33, 2, 47}, DataType::UInt8)}); }},
-        {"Misaligned", [](M& m) { return m.node("Relu", {m.node("Slice", {m.input({4, 19}), m.ints({3}), m.ints({19}), m.ints({1})})}); }},
+        {"Misaligned",
+         [](M& m) {
+             return m.node("Relu", {m.node("Slice", {m.input({4, 19}), m.ints({3}), m.ints({19}), m.ints({1})})});
+         }},
         {"LargeMap", [](M& m) { return m.node("Neg", {m.input({1100003}, DataType::Int8)}); }},
         {"UpsampleAndAdd", upsampleAndAdd},
-        {"Bilinear", [](M& m) { return m.node("Resize", {m.input({1, 2, 7, 9}), "", "", m.ints({1, 2, 11, 20})}, {{"mode", "linear"}}); }},
-        {"RowScan", [](M& m) { return m.node("CumSum", {m.input({2, 5000}, DataType::Int32), m.scalar(1, DataType::Int64)}); }},
-        {"ColumnScan", [](M& m) { return m.node("CumSum", {m.input({9, 300}), m.scalar(0, DataType::Int64)}, {{"reverse", 1}}); }},
+        {"Bilinear",
+         [](M& m) {
+             return m.node("Resize", {m.input({1, 2, 7, 9}), "", "", m.ints({1, 2, 11, 20})}, {{"mode", "linear"}});
+         }},
+        {"RowScan",
+         [](M& m) { return m.node("CumSum", {m.input({2, 5000}, DataType::Int32), m.scalar(1, DataType::Int64)}); }},
+        {"ColumnScan",
+         [](M& m) { return m.node("CumSum", {m.input({9, 300}), m.scalar(0, DataType::Int64)}, {{"reverse", 1}}); }},
     };
 }
 

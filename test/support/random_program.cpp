@@ -18,13 +18,16 @@ public:
     Generator(unsigned seed, std::vector<Tensor>& inputs) : random_(seed), inputs_(inputs) {}
 
     Program run() {
-        static constexpr std::array kDraws{&Generator::unary, &Generator::binary, &Generator::binary, &Generator::convolution, &Generator::convolution,
-            &Generator::pool, &Generator::product, &Generator::permuted, &Generator::reshaped, &Generator::sliced, &Generator::concatenated,
-            &Generator::concatenated, &Generator::expanded, &Generator::reduced, &Generator::normalized, &Generator::gathered};
+        static constexpr std::array kDraws{
+            &Generator::unary,       &Generator::binary,  &Generator::binary,       &Generator::convolution,
+            &Generator::convolution, &Generator::pool,    &Generator::product,      &Generator::permuted,
+            &Generator::reshaped,    &Generator::sliced,  &Generator::concatenated, &Generator::concatenated,
+            &Generator::expanded,    &Generator::reduced, &Generator::normalized,   &Generator::gathered};
         constexpr std::int64_t kLargest = 20000;
         terms_.push_back(input({between(1, 2), channels(), between(1, 9), between(2, 9)}));
         for (std::int64_t steps = between(4, 24); steps > 0; --steps) {
-            const Term y = (this->*kDraws.at(between(0, std::ssize(kDraws) - 1)))(chance(4) ? anyTerm() : terms_.back());
+            const Term y =
+                (this->*kDraws.at(between(0, std::ssize(kDraws) - 1)))(chance(4) ? anyTerm() : terms_.back());
             if (y.count() <= kLargest) terms_.push_back(y);
         }
         Terms outputs{terms_.back()};
@@ -33,7 +36,9 @@ public:
     }
 
 private:
-    std::int64_t between(std::int64_t low, std::int64_t high) { return std::uniform_int_distribution<std::int64_t>(low, high)(random_); }
+    std::int64_t between(std::int64_t low, std::int64_t high) {
+        return std::uniform_int_distribution<std::int64_t>(low, high)(random_);
+    }
     bool chance(int oneIn) { return between(1, oneIn) == 1; }
     std::int64_t channels() { return chance(2) ? 8 * between(1, 3) : between(1, 13); }
     int anyAxis(const Term& x) { return static_cast<int>(between(0, x.rank() - 1)); }
@@ -45,7 +50,8 @@ private:
     }
     Term weights(const Shape& shape, std::int64_t depth) {
         const double deviation = 1 / std::sqrt(static_cast<double>(depth));
-        return chance(6) ? input(shape) * deviation : builder_.constant(randomTensor(random_, DataType::Float, shape, deviation));
+        return chance(6) ? input(shape) * deviation
+                         : builder_.constant(randomTensor(random_, DataType::Float, shape, deviation));
     }
 
     /// An earlier term that passes the test, or else a new one of the given shape.
@@ -65,7 +71,10 @@ private:
         const Term other = partner(shape, [&](const Term& y) {
             return std::ranges::equal(x.shape(), y.shape(), [](auto a, auto b) { return a == b || a == 1 || b == 1; });
         });
-        return chance(3) ? x * tanh(other) : chance(2) ? (other - x) * 0.7 : chance(2) ? x + other * 0.5 : select(other > x, other, x);
+        return chance(3)   ? x * tanh(other)
+               : chance(2) ? (other - x) * 0.7
+               : chance(2) ? x + other * 0.5
+                           : select(other > x, other, x);
     }
 
     Window windowOver(const Term& x, Shape& positions) {
@@ -86,7 +95,8 @@ private:
         Shape shape{x.extent(0), groups == x.extent(1) && groups > 1 ? groups : groups * channels()};
         const Window window = windowOver(x, shape);
         const Shape filter = joined({shape[1], x.extent(1) / groups}, window.extents);
-        const Term y = builder_.add(Convolution{window, groups}, {x, weights(filter, elementCount(filter) / filter[0])}, x.type(), shape);
+        const Term y = builder_.add(Convolution{window, groups}, {x, weights(filter, elementCount(filter) / filter[0])},
+                                    x.type(), shape);
         const auto perChannel = [&] { return alongAxis(weights({shape[1]}, 4), 1, y.rank()); };
         return chance(2) ? y + perChannel() : (y - perChannel()) * perChannel() + perChannel();
     }
@@ -134,7 +144,9 @@ private:
         Terms parts{x, chance(2) ? unary(x) : x};
         Shape shape = x.shape();
         shape[axis] = between(1, 4);
-        while (chance(2)) parts.push_back(partner(shape, [&](const Term& y) { return pick(y.shape(), others) == pick(shape, others); }));
+        while (chance(2))
+            parts.push_back(
+                partner(shape, [&](const Term& y) { return pick(y.shape(), others) == pick(shape, others); }));
         std::ranges::shuffle(parts, random_);
         return concat(parts, axis);
     }

@@ -43,21 +43,23 @@ std::string number(int field, std::int64_t value) {
 }
 
 std::string attributeProto(const std::string& name, const TestAttributes::mapped_type& value) {
-    return message(1, name) + std::visit(Overloaded{
-        [](double real) {
-            std::string bytes;
-            pbf_writer(bytes).add_float(2, static_cast<float>(real));
-            return bytes + number(20, 1);
-        },
-        [](int integer) { return number(3, integer) + number(20, 2); },
-        [](const std::string& text) { return message(4, text) + number(20, 3); },
-        [](const Tensor& tensor) { return message(5, tensorProto("", tensor)) + number(20, 4); },
-        [](const Subgraph& graph) { return message(6, graph.bytes) + number(20, 5); },
-        [](const Ints& integers) {
-            std::string bytes;
-            for (const std::int64_t integer : integers) bytes += number(8, integer);
-            return bytes + number(20, 7);
-        }}, value);
+    return message(1, name) +
+           std::visit(
+               Overloaded{[](double real) {
+                              std::string bytes;
+                              pbf_writer(bytes).add_float(2, static_cast<float>(real));
+                              return bytes + number(20, 1);
+                          },
+                          [](int integer) { return number(3, integer) + number(20, 2); },
+                          [](const std::string& text) { return message(4, text) + number(20, 3); },
+                          [](const Tensor& tensor) { return message(5, tensorProto("", tensor)) + number(20, 4); },
+                          [](const Subgraph& graph) { return message(6, graph.bytes) + number(20, 5); },
+                          [](const Ints& integers) {
+                              std::string bytes;
+                              for (const std::int64_t integer : integers) bytes += number(8, integer);
+                              return bytes + number(20, 7);
+                          }},
+               value);
 }
 
 }  // namespace
@@ -79,7 +81,9 @@ Name TestModel::constant(const Tensor& value) {
     return name;
 }
 
-Name TestModel::weights(const Shape& shape, double deviation, DataType type) { return constant(randomTensor(random_, type, shape, deviation)); }
+Name TestModel::weights(const Shape& shape, double deviation, DataType type) {
+    return constant(randomTensor(random_, type, shape, deviation));
+}
 
 Names TestModel::nodes(const std::string& op, const Names& inputs, const TestAttributes& attributes, int outputs) {
     std::string proto = message(3, newName("node")) + message(4, op);
@@ -128,7 +132,8 @@ Schedule TestModel::schedule(Target target, Optimizations optimizations) const {
     for (const Tensor& input : inputs_) types.push_back({input.type, input.shape()});
     WeightRanges ranges;
     const auto readSlot = [&](std::size_t slot) { return inputs_[slot]; };
-    return optimize(lowerSegment({model, graph, graph.outputs, start, types, readSlot}).program, target, optimizations, ranges);
+    return optimize(lowerSegment({model, graph, graph.outputs, start, types, readSlot}).program, target, optimizations,
+                    ranges);
 }
 
 Options optionsFor(Executor executor, Target target) {

@@ -31,11 +31,15 @@ public:
     Name input(const Shape& shape, DataType type = DataType::Float);
 
     Name constant(const Tensor& value);
-    Name scalar(double value, DataType type = DataType::Float) { return constant(Tensor::of(type, {}, std::vector{value})); }
+    Name scalar(double value, DataType type = DataType::Float) {
+        return constant(Tensor::of(type, {}, std::vector{value}));
+    }
     Name ints(const Ints& values) { return constant(Tensor::of(DataType::Int64, {std::ssize(values)}, values)); }
     Name weights(const Shape& shape, double deviation, DataType type = DataType::Float);
 
-    Name node(const std::string& op, const Names& inputs, const TestAttributes& attributes = {}) { return nodes(op, inputs, attributes, 1)[0]; }
+    Name node(const std::string& op, const Names& inputs, const TestAttributes& attributes = {}) {
+        return nodes(op, inputs, attributes, 1)[0];
+    }
     Names nodes(const std::string& op, const Names& inputs, const TestAttributes& attributes, int outputs);
 
     /// With a random filter and bias that keep values near 1.
@@ -52,7 +56,8 @@ public:
     [[nodiscard]] std::vector<Tensor> run(const Options& options) const;
 
     /// Of a model whose shapes don't depend on its data.
-    [[nodiscard]] Schedule schedule(Target target = Target::Fp32, Optimizations optimizations = Optimizations::all()) const;
+    [[nodiscard]] Schedule schedule(Target target = Target::Fp32,
+                                    Optimizations optimizations = Optimizations::all()) const;
 
 private:
     Name newName(std::string_view kind) { return prefix_ + std::string(kind) + std::to_string(count_++); }

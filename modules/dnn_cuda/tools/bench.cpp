@@ -27,40 +27,53 @@ std::vector<double> sample(const std::function<double()>& measure) {
     constexpr std::size_t kMost = 2000;
     constexpr double kBudget = 500;
     std::vector<double> times;
-    for (double spent = 0; times.size() < kFewest || (times.size() < kMost && spent < kBudget); spent += times.back()) times.push_back(measure());
+    for (double spent = 0; times.size() < kFewest || (times.size() < kMost && spent < kBudget); spent += times.back())
+        times.push_back(measure());
     std::ranges::sort(times);
     return times;
 }
 
-double percentile(const std::vector<double>& sorted, std::size_t percent) { return sorted[sorted.size() * percent / 100]; }
+double percentile(const std::vector<double>& sorted, std::size_t percent) {
+    return sorted[sorted.size() * percent / 100];
+}
 
 Json profileOf(const Session& session) {
     Json steps = Json::array();
     for (const auto& executable : session.executables()) {
         for (const StepProfile& step : executable->profile()) {
-            steps.push_back({{"node", step.origin}, {"kernel", step.kernel}, {"shape", step.shape}, {"us", step.microseconds}, {"bytes", step.bytes}, {"flops", step.flops}});
+            steps.push_back({{"node", step.origin},
+                             {"kernel", step.kernel},
+                             {"shape", step.shape},
+                             {"us", step.microseconds},
+                             {"bytes", step.bytes},
+                             {"flops", step.flops}});
         }
     }
     return steps;
 }
 
 void printProfile(const Json& steps) {
-    fmt::print("\n{:>9} {:>9} {:>7} {:>9} {:>8}  {:<32} {:<22} {}\n", "us", "MB", "GB/s", "MFLOP", "TFLOP/s", "kernel", "shape", "node");
+    fmt::print("\n{:>9} {:>9} {:>7} {:>9} {:>8}  {:<32} {:<22} {}\n", "us", "MB", "GB/s", "MFLOP", "TFLOP/s", "kernel",
+               "shape", "node");
     for (const Json& step : steps) {
         const double time = step["us"];
         const double bytes = step["bytes"];
         const double flops = step["flops"];
-        fmt::print("{:9.2f} {:9.3f} {:7.0f} {:9.1f} {:8.1f}  {:<32} {:<22} {}\n", time, bytes / 1e6, bytes / time / 1e3, flops / 1e6, flops / time / 1e6,
-                   step["kernel"].get<std::string>(), toString(step["shape"].get<Shape>()), step["node"].get<std::string>());
+        fmt::print("{:9.2f} {:9.3f} {:7.0f} {:9.1f} {:8.1f}  {:<32} {:<22} {}\n", time, bytes / 1e6, bytes / time / 1e3,
+                   flops / 1e6, flops / time / 1e6, step["kernel"].get<std::string>(),
+                   toString(step["shape"].get<Shape>()), step["node"].get<std::string>());
     }
 }
 
 void print(const Json& report) {
     const auto number = [&](const char* key) { return report[key].get<double>(); };
-    fmt::print("{} in {} on {}\n", report["model"].get<std::string>(), report["target"].get<std::string>(), report["device"].get<std::string>());
-    fmt::print("  host           {:9.3f} ms  (input in, outputs out; median, and {:.3f} at the 99th percentile)\n", number("host_ms"), number("host_p99_ms"));
+    fmt::print("{} in {} on {}\n", report["model"].get<std::string>(), report["target"].get<std::string>(),
+               report["device"].get<std::string>());
+    fmt::print("  host           {:9.3f} ms  (input in, outputs out; median, and {:.3f} at the 99th percentile)\n",
+               number("host_ms"), number("host_p99_ms"));
     fmt::print("  device         {:9.3f} ms\n", number("device_ms"));
-    fmt::print("  first forward  {:9.0f} ms  (after {:.0f} for CUDA's context)\n", number("first_forward_ms"), number("context_ms"));
+    fmt::print("  first forward  {:9.0f} ms  (after {:.0f} for CUDA's context)\n", number("first_forward_ms"),
+               number("context_ms"));
     fmt::print("  GPU memory     {:9.1f} MB\n", number("gpu_bytes") / 1e6);
     if (report.contains("kernels")) printProfile(report["kernels"]);
 }
@@ -83,10 +96,17 @@ void bench(const Request& request) {
     const double first = timeForward();
     const std::vector<double> host = sample(timeForward);
     double device = 0;
-    for (const auto& executable : session.executables()) device += percentile(sample([&] { return executable->deviceMicroseconds() / 1000; }), 50);
+    for (const auto& executable : session.executables())
+        device += percentile(sample([&] { return executable->deviceMicroseconds() / 1000; }), 50);
 
-    Json report{{"model", request.model}, {"target", request.target}, {"device", session.backend().name()}, {"host_ms", percentile(host, 50)},
-                {"host_p99_ms", percentile(host, 99)}, {"device_ms", device}, {"first_forward_ms", first}, {"context_ms", context},
+    Json report{{"model", request.model},
+                {"target", request.target},
+                {"device", session.backend().name()},
+                {"host_ms", percentile(host, 50)},
+                {"host_p99_ms", percentile(host, 99)},
+                {"device_ms", device},
+                {"first_forward_ms", first},
+                {"context_ms", context},
                 {"gpu_bytes", session.backend().deviceBytes()}};
     if (request.profile) report["kernels"] = profileOf(session);
     if (request.json) {

@@ -15,7 +15,8 @@ void listTensors(std::string_view title, const Model& model, const std::vector<T
     for (const TensorId id : ids) {
         const TensorInfo& info = model.tensors[id];
         std::vector<std::string> extents;
-        for (const std::int64_t extent : info.shape.value_or(Shape())) extents.push_back(extent == kFreeExtent ? "?" : std::to_string(extent));
+        for (const std::int64_t extent : info.shape.value_or(Shape()))
+            extents.push_back(extent == kFreeExtent ? "?" : std::to_string(extent));
         fmt::print("  {}: {} {}\n", info.name, info.type ? nameOf(*info.type) : "any type",
                    info.shape ? fmt::format("[{}]", fmt::join(extents, ", ")) : "of any shape");
     }

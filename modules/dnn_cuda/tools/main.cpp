@@ -19,12 +19,15 @@ int parseAndRun(int argc, char** argv) {
         return added;
     };
     const auto addInputs = [&](CLI::App* to) {
-        to->add_option("--input", request.inputs, "An input; NAME= may be left out for the first")->type_name("NAME=FILE.npy");
+        to->add_option("--input", request.inputs, "An input; NAME= may be left out for the first")
+            ->type_name("NAME=FILE.npy");
     };
 
     CLI::App* run = command("run", "Run a model on .npy files", tool::run);
     addInputs(run);
-    run->add_option("--output", request.output, "Gets 0.npy, 1.npy, ... in the model's order")->required()->type_name("DIR");
+    run->add_option("--output", request.output, "Gets 0.npy, 1.npy, ... in the model's order")
+        ->required()
+        ->type_name("DIR");
     run->add_option("--target", request.target, "fp32 (the default), fp16, or reference, which needs no GPU");
 
     CLI::App* bench = command("bench", "Time a model; inputs that are not given are random", tool::bench);

@@ -26,7 +26,8 @@ std::pair<TensorId, std::string> assignment(const Model& model, const std::strin
 
 Shape parseShape(std::string text) {
     constexpr std::string_view kTimesSign = "×";
-    for (std::size_t at = 0; (at = text.find(kTimesSign)) != std::string::npos;) text.replace(at, kTimesSign.size(), "x");
+    for (std::size_t at = 0; (at = text.find(kTimesSign)) != std::string::npos;)
+        text.replace(at, kTimesSign.size(), "x");
     Shape shape;
     for (const std::string_view piece : splitAt(text, "xX*, []()")) {
         const auto extent = parseCount(piece);
@@ -39,7 +40,8 @@ Shape parseShape(std::string text) {
 Shape declaredShape(const TensorInfo& input) {
     Shape shape = input.shape.value_or(Shape{kFreeExtent, kFreeExtent});
     if (!shape.empty() && shape[0] == kFreeExtent) shape[0] = 1;
-    if (std::ranges::count(shape, kFreeExtent) > 0) fail("the size of the input '{0}' is free; give it with --shape {0}=...", input.name);
+    if (std::ranges::count(shape, kFreeExtent) > 0)
+        fail("the size of the input '{0}' is free; give it with --shape {0}=...", input.name);
     return shape;
 }
 
@@ -72,7 +74,8 @@ void inventInputs(const Model& model, const Request& request, Inputs& inputs) {
         const Shape shape = shapes.contains(id) ? shapes[id] : declaredShape(model.tensors[id]);
         const DataType type = model.tensors[id].type.value_or(DataType::Float);
         std::vector<float> values(elementCount(shape), 1);
-        if (isFloat(type)) std::ranges::generate(values, [&] { return std::uniform_real_distribution<float>()(random); });
+        if (isFloat(type))
+            std::ranges::generate(values, [&] { return std::uniform_real_distribution<float>()(random); });
         inputs.emplace(id, Tensor::of(type, shape, values));
     }
 }

@@ -14,7 +14,8 @@ void run(const Request& request) {
     for (std::size_t i = 0; i < outputs.size(); ++i) {
         const std::filesystem::path path = std::filesystem::path(request.output) / fmt::format("{}.npy", i);
         writeNpy(path, outputs[i]);
-        fmt::print("{}: {} {} {}\n", path.string(), model.tensors[model.graph.outputs[i]].name, nameOf(outputs[i].type), toString(outputs[i].shape()));
+        fmt::print("{}: {} {} {}\n", path.string(), model.tensors[model.graph.outputs[i]].name, nameOf(outputs[i].type),
+                   toString(outputs[i].shape()));
     }
 }
 

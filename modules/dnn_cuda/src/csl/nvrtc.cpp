@@ -44,8 +44,9 @@ int knownArchitecture(int wanted) {
 
 Compiler::Compiler(int architecture, int deviceArchitecture, std::span<const Header> headers, DiskCache cache)
     : headers_(headers), cache_(std::move(cache)), machineCode_(knownArchitecture(architecture) == deviceArchitecture) {
-    options_ = {fmt::format("--gpu-architecture={}_{}", machineCode_ ? "sm" : "compute", knownArchitecture(architecture)),
-                "--std=c++20", "--device-as-default-execution-space"};
+    options_ = {
+        fmt::format("--gpu-architecture={}_{}", machineCode_ ? "sm" : "compute", knownArchitecture(architecture)),
+        "--std=c++20", "--device-as-default-execution-space", "--minimal", "--no-cache"};
     int major = 0;
     int minor = 0;
     check(nvrtcVersion(&major, &minor));

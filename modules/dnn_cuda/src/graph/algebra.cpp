@@ -88,7 +88,8 @@ Term select(const Term& condition, const Argument& ifTrue, const Argument& ifFal
 }
 
 Term identity(Builder& builder, Opcode combiner, DataType type) {
-    return visitWidest(type, [&]<class T>(T) { return builder.scalar(type, std::bit_cast<T>(identityOf(combiner, type))); });
+    return visitWidest(type,
+                       [&]<class T>(T) { return builder.scalar(type, std::bit_cast<T>(identityOf(combiner, type))); });
 }
 
 Term saturate(const Term& x, DataType type) {
@@ -119,7 +120,8 @@ Term mean(const Term& x, const Axes& axes) {
 
 Term matmul(const Term& a, const Term& b) {
     if (a.rank() < 2 || b.rank() < 2 || a.extent(-1) != b.extent(-2) || a.type() != b.type()) {
-        fail("can't multiply {} {} by {} {}", nameOf(a.type()), toString(a.shape()), nameOf(b.type()), toString(b.shape()));
+        fail("can't multiply {} {} by {} {}", nameOf(a.type()), toString(a.shape()), nameOf(b.type()),
+             toString(b.shape()));
     }
     const auto batchOf = [](const Term& x) { return Shape(x.shape().begin(), x.shape().end() - 2); };
     const Shape shape = joined(broadcastShapes(batchOf(a), batchOf(b)), {a.extent(-2), b.extent(-1)});

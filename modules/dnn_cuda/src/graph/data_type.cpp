@@ -5,8 +5,9 @@
 namespace cv::dnn_cuda {
 
 std::string_view nameOf(DataType type) {
-    static constexpr std::array<std::string_view, 13> kNames{"bool", "int8", "int16", "int32", "int64", "uint8", "uint16",
-        "uint32", "uint64", "float16", "bfloat16", "float32", "float64"};
+    static constexpr std::array<std::string_view, 13> kNames{"bool",     "int8",    "int16",  "int32",  "int64",
+                                                             "uint8",    "uint16",  "uint32", "uint64", "float16",
+                                                             "bfloat16", "float32", "float64"};
     return kNames.at(static_cast<std::size_t>(type));
 }
 

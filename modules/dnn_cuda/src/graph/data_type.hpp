@@ -10,7 +10,19 @@
 namespace cv::dnn_cuda {
 
 enum class DataType : std::uint8_t {
-    Bool, Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64, Half, BFloat16, Float, Double
+    Bool,
+    Int8,
+    Int16,
+    Int32,
+    Int64,
+    UInt8,
+    UInt16,
+    UInt32,
+    UInt64,
+    Half,
+    BFloat16,
+    Float,
+    Double
 };
 
 [[nodiscard]] std::string_view nameOf(DataType type);

@@ -37,9 +37,10 @@ void applyToLanes(const Function& function, const Register& a, const Register& b
 template <class T>
 void applyFunction(Opcode opcode, const Register& a, const Register& b, std::span<Word> out) {
     switch (opcode) {
-#define DNN_CUDA_CASE(opcode, function, arity, domain) \
-    case Opcode::opcode:                               \
-        return applyToLanes<T, Domain::domain, arity>([](auto... x) { return kernels::scalar::function(x...); }, a, b, out);
+#define DNN_CUDA_CASE(opcode, function, arity, domain)                                                                 \
+    case Opcode::opcode:                                                                                               \
+        return applyToLanes<T, Domain::domain, arity>([](auto... x) { return kernels::scalar::function(x...); }, a, b, \
+                                                      out);
         DNN_CUDA_SCALAR_FUNCTIONS(DNN_CUDA_CASE)
 #undef DNN_CUDA_CASE
         default: return;
@@ -57,7 +58,8 @@ void convertLanes(DataType from, DataType to, std::span<Word> lanes) {
 
 void reinterpretLanes(DataType from, DataType to, std::span<Word> lanes) {
     for (Word& lane : lanes) {
-        if (from == DataType::Float) lane = std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(lane)));
+        if (from == DataType::Float)
+            lane = std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(lane)));
         if (to == DataType::Float) lane = toWord(std::bit_cast<float>(static_cast<std::uint32_t>(lane)));
     }
     convertLanes(to, to, lanes);
@@ -71,7 +73,8 @@ public:
         : expression_(expression), code_(expression.code), tensors_(std::move(tensors)), registers_(code_.size()) {
         for (int i = 0; i < std::ssize(code_); ++i) {
             if (code_[i].opcode == Opcode::Literal) registers_[i].fill(code_[i].literal);
-            if (code_[i].opcode == Opcode::Reduce) reductions_.emplace_back(i, expression.dependenciesOf(code_[i].arguments[0]));
+            if (code_[i].opcode == Opcode::Reduce)
+                reductions_.emplace_back(i, expression.dependenciesOf(code_[i].arguments[0]));
         }
         stored_ = expression.dependenciesOf(static_cast<int>(code_.size()) - 1);
     }
@@ -166,7 +169,8 @@ private:
         for (const int argument : instruction.arguments) {
             for (std::size_t i = 0; i < out.size(); ++i) {
                 const auto index = static_cast<std::int64_t>(registers_[argument][i]);
-                offsets[i] += std::clamp<std::int64_t>(index, 0, tensor.shape()[axis] - 1) * tensor.layout.strides[axis];
+                offsets[i] +=
+                    std::clamp<std::int64_t>(index, 0, tensor.shape()[axis] - 1) * tensor.layout.strides[axis];
             }
             ++axis;
         }

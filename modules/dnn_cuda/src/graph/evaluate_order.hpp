@@ -8,7 +8,8 @@ namespace cv::dnn_cuda {
 
 [[nodiscard]] Tensor sortRows(const Sort& sort, const Tensor& keys);
 [[nodiscard]] Tensor scanRows(const Scan& scan, const Tensor& input);
-[[nodiscard]] Tensor scatterRows(const Scatter& scatter, const Tensor& data, const Tensor& targets, const Tensor& updates);
+[[nodiscard]] Tensor scatterRows(const Scatter& scatter, const Tensor& data, const Tensor& targets,
+                                 const Tensor& updates);
 [[nodiscard]] Tensor suppressBoxes(const Suppress& suppress, const Tensor& boxes, const Tensor& candidates);
 
 }  // namespace cv::dnn_cuda

@@ -40,7 +40,9 @@ void forEachIndex(std::int64_t count, std::int64_t workEach, const std::function
 
 template <class T>
 Tensor adopt(std::vector<T> values, const Shape& shape) {
-    const DataType type = std::is_floating_point_v<T> ? DataType::Double : std::is_signed_v<T> ? DataType::Int64 : DataType::UInt64;
+    const DataType type = std::is_floating_point_v<T> ? DataType::Double
+                          : std::is_signed_v<T>       ? DataType::Int64
+                                                      : DataType::UInt64;
     const auto owner = std::make_shared<std::vector<T>>(std::move(values));
     return {type, Layout::contiguous(shape), {owner, reinterpret_cast<std::byte*>(owner->data())}};
 }
@@ -58,7 +60,8 @@ Ints pixelsUnder(const Window& window, std::int64_t pixel, const Shape& input, c
         for (std::int64_t tap = 0; tap < window.extents[axis]; ++tap) {
             const std::int64_t at = first + tap * window.dilations[axis];
             const bool inside = at >= 0 && at < input[2 + axis];
-            for (const std::int64_t inner : pixels) wider.push_back(inside && inner != kPadding ? at * stride + inner : kPadding);
+            for (const std::int64_t inner : pixels)
+                wider.push_back(inside && inner != kPadding ? at * stride + inner : kPadding);
         }
         pixels = std::move(wider);
         pixel /= output[2 + axis];
@@ -86,7 +89,8 @@ Tensor convolveAs(const Convolution& convolution, const Tensor& input, const Ten
         }
         for (std::int64_t out = 0; out < shape[1]; ++out) {
             const std::int64_t group = out / (shape[1] / convolution.groups);
-            y[(image * shape[1] + out) * outPlane + index % outPlane] = dot(&patch[group * depth], &weights[out * depth], depth);
+            y[(image * shape[1] + out) * outPlane + index % outPlane] =
+                dot(&patch[group * depth], &weights[out * depth], depth);
         }
     });
     return adopt(std::move(y), shape);

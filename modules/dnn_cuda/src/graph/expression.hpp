@@ -9,45 +9,45 @@
 #include "graph/layout.hpp"
 
 /// X(opcode, function in kernels/scalar.h, arguments, types that it takes)
-#define DNN_CUDA_SCALAR_FUNCTIONS(X) \
-    X(Add, add, 2, Any) \
-    X(Subtract, subtract, 2, Any) \
-    X(Multiply, multiply, 2, Any) \
-    X(Divide, divide, 2, Any) \
-    X(Remainder, remainder, 2, Any) \
-    X(Power, power, 2, Any) \
-    X(Minimum, minimum, 2, Any) \
-    X(Maximum, maximum, 2, Any) \
-    X(Negate, negate, 1, Any) \
-    X(Absolute, absolute, 1, Any) \
-    X(Equal, equal, 2, Any) \
-    X(Less, less, 2, Any) \
-    X(LessOrEqual, lessOrEqual, 2, Any) \
-    X(BitAnd, bitAnd, 2, Integers) \
-    X(BitOr, bitOr, 2, Integers) \
-    X(BitXor, bitXor, 2, Integers) \
-    X(ShiftLeft, shiftLeft, 2, Integers) \
+#define DNN_CUDA_SCALAR_FUNCTIONS(X)       \
+    X(Add, add, 2, Any)                    \
+    X(Subtract, subtract, 2, Any)          \
+    X(Multiply, multiply, 2, Any)          \
+    X(Divide, divide, 2, Any)              \
+    X(Remainder, remainder, 2, Any)        \
+    X(Power, power, 2, Any)                \
+    X(Minimum, minimum, 2, Any)            \
+    X(Maximum, maximum, 2, Any)            \
+    X(Negate, negate, 1, Any)              \
+    X(Absolute, absolute, 1, Any)          \
+    X(Equal, equal, 2, Any)                \
+    X(Less, less, 2, Any)                  \
+    X(LessOrEqual, lessOrEqual, 2, Any)    \
+    X(BitAnd, bitAnd, 2, Integers)         \
+    X(BitOr, bitOr, 2, Integers)           \
+    X(BitXor, bitXor, 2, Integers)         \
+    X(ShiftLeft, shiftLeft, 2, Integers)   \
     X(ShiftRight, shiftRight, 2, Integers) \
-    X(Exp, exp, 1, Floats) \
-    X(Log, log, 1, Floats) \
-    X(Log1p, log1p, 1, Floats) \
-    X(Sqrt, sqrt, 1, Floats) \
-    X(Erf, erf, 1, Floats) \
-    X(Sigmoid, sigmoid, 1, Floats) \
-    X(Sin, sin, 1, Floats) \
-    X(Cos, cos, 1, Floats) \
-    X(Tan, tan, 1, Floats) \
-    X(Asin, asin, 1, Floats) \
-    X(Acos, acos, 1, Floats) \
-    X(Atan, atan, 1, Floats) \
-    X(Sinh, sinh, 1, Floats) \
-    X(Cosh, cosh, 1, Floats) \
-    X(Tanh, tanh, 1, Floats) \
-    X(Asinh, asinh, 1, Floats) \
-    X(Acosh, acosh, 1, Floats) \
-    X(Atanh, atanh, 1, Floats) \
-    X(Floor, floor, 1, Floats) \
-    X(Ceil, ceil, 1, Floats) \
+    X(Exp, exp, 1, Floats)                 \
+    X(Log, log, 1, Floats)                 \
+    X(Log1p, log1p, 1, Floats)             \
+    X(Sqrt, sqrt, 1, Floats)               \
+    X(Erf, erf, 1, Floats)                 \
+    X(Sigmoid, sigmoid, 1, Floats)         \
+    X(Sin, sin, 1, Floats)                 \
+    X(Cos, cos, 1, Floats)                 \
+    X(Tan, tan, 1, Floats)                 \
+    X(Asin, asin, 1, Floats)               \
+    X(Acos, acos, 1, Floats)               \
+    X(Atan, atan, 1, Floats)               \
+    X(Sinh, sinh, 1, Floats)               \
+    X(Cosh, cosh, 1, Floats)               \
+    X(Tanh, tanh, 1, Floats)               \
+    X(Asinh, asinh, 1, Floats)             \
+    X(Acosh, acosh, 1, Floats)             \
+    X(Atanh, atanh, 1, Floats)             \
+    X(Floor, floor, 1, Floats)             \
+    X(Ceil, ceil, 1, Floats)               \
     X(RoundToEven, roundToEven, 1, Floats) \
     X(RoundToHalf, roundToHalf, 1, Floats) \
     X(RoundToBFloat16, roundToBFloat16, 1, Floats)
@@ -55,9 +55,9 @@
 namespace cv::dnn_cuda {
 
 enum class Opcode : std::uint8_t {
-    Result,   ///< the element that the operation's primitive computed
-    Load,     ///< of an operand, at this position
-    Fetch,    ///< the same, but the operand has one more axis for each argument, which indexes it (clamped)
+    Result,  ///< the element that the operation's primitive computed
+    Load,    ///< of an operand, at this position
+    Fetch,   ///< the same, but the operand has one more axis for each argument, which indexes it (clamped)
     Literal,
     Convert,
     BitCast,

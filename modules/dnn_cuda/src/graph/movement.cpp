@@ -140,7 +140,8 @@ Term concat(const Terms& parts, int axis) {
     Shape shape = first.shape();
     shape[axis] = 0;
     for (const Term& part : used) {
-        if (part.type() != first.type() || part.rank() != first.rank() || pick(part.shape(), others) != pick(shape, others)) {
+        if (part.type() != first.type() || part.rank() != first.rank() ||
+            pick(part.shape(), others) != pick(shape, others)) {
             fail("can't concatenate {} {} and {} {} on axis {}", nameOf(first.type()), toString(first.shape()),
                  nameOf(part.type()), toString(part.shape()), axis);
         }

@@ -100,7 +100,8 @@ struct Suppress {
     [[nodiscard]] auto fields() const { return std::tie(threshold, limit); }
 };
 
-using Primitive = std::variant<Map, Reshape, Restride, Concat, Convolution, MatMul, Pool, Sort, Scan, Scatter, Suppress>;
+using Primitive =
+    std::variant<Map, Reshape, Restride, Concat, Convolution, MatMul, Pool, Sort, Scan, Scatter, Suppress>;
 
 /// A primitive on `inputs`, followed by an expression on its result and `operands`.
 /// `Ref` is a value in a Program, a place in a Schedule, or a Tensor for the evaluator.

@@ -42,7 +42,9 @@ struct Place {
     bool narrowed = false;  ///< a write beyond FP16's range must raise the overflow flag
 
     [[nodiscard]] const Shape& shape() const { return layout.shape; }
-    [[nodiscard]] Place withLayout(Layout other) const { return {buffer, type, std::move(other), isConstant, narrowed}; }
+    [[nodiscard]] Place withLayout(Layout other) const {
+        return {buffer, type, std::move(other), isConstant, narrowed};
+    }
 };
 
 /// Never a view, a reshape or a concat: those have become strides, or copying Maps.

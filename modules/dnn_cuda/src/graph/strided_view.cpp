@@ -27,7 +27,8 @@ std::optional<StridedView> StridedView::splitting(const Shape& source, const Sha
 
 Layout StridedView::appliedTo(const Layout& source) const {
     Layout result{shape, {}, source.offset};
-    for (const Axis& axis : axes) result.strides.push_back(axis.step == 0 ? 0 : axis.step * source.strides[axis.source]);
+    for (const Axis& axis : axes)
+        result.strides.push_back(axis.step == 0 ? 0 : axis.step * source.strides[axis.source]);
     for (int axis = 0; axis < source.rank(); ++axis) result.offset += starts[axis] * source.strides[axis];
     return result;
 }

@@ -48,7 +48,9 @@ int Net::registerOutput(const std::string& outputName, int layerId, int outputPo
     return edit<&Net::registerOutput>(*this, outputName, layerId, outputPort);
 }
 
-void Net::setInputsNames(const std::vector<String>& inputBlobNames) { edit<&Net::setInputsNames>(*this, inputBlobNames); }
+void Net::setInputsNames(const std::vector<String>& inputBlobNames) {
+    edit<&Net::setInputsNames>(*this, inputBlobNames);
+}
 
 void Net::setParam(int layer, int numParam, const Mat& blob) {
     edit<overload<void(int, int, const Mat&)>(&Net::setParam)>(*this, layer, numParam, blob);

@@ -15,10 +15,13 @@ public:
         return allocator;
     }
 
-    UMatData* allocate(int dims, const int* sizes, int type, void* data, size_t* step, AccessFlag flags, UMatUsageFlags usage) const override {
+    UMatData* allocate(int dims, const int* sizes, int type, void* data, size_t* step, AccessFlag flags,
+                       UMatUsageFlags usage) const override {
         return Mat::getStdAllocator()->allocate(dims, sizes, type, data, step, flags, usage);
     }
-    bool allocate(UMatData* data, AccessFlag /*flags*/, UMatUsageFlags /*usage*/) const override { return data != nullptr; }
+    bool allocate(UMatData* data, AccessFlag /*flags*/, UMatUsageFlags /*usage*/) const override {
+        return data != nullptr;
+    }
     void deallocate(UMatData* data) const override {
         delete static_cast<std::shared_ptr<void>*>(data->userdata);
         delete data;
@@ -51,7 +54,8 @@ Shape shapeOf(const Mat& mat, const TensorInfo& input) {
 
 Mat normalized(const Mat& mat, double scale, const Scalar& mean) {
     const int channels = mat.size[1];
-    const bool uniform = std::all_of(mean.val, mean.val + std::min(channels, 4), [&](double value) { return value == mean[0]; });
+    const bool uniform =
+        std::all_of(mean.val, mean.val + std::min(channels, 4), [&](double value) { return value == mean[0]; });
     Mat result(mat.dims, mat.size.p, CV_32FC(mat.channels()));
     if (uniform && (channels <= 4 || mean[0] == 0)) {
         mat.convertTo(result, CV_32F, scale, -mean[0] * scale);
@@ -78,7 +82,9 @@ Mat matOwning(std::shared_ptr<void> owner, const std::vector<int>& sizes, int ty
     return mat;
 }
 
-void* ownedData(const Mat& mat) { return mat.u != nullptr && mat.u->currAllocator == OwnerAllocator::instance() ? mat.data : nullptr; }
+void* ownedData(const Mat& mat) {
+    return mat.u != nullptr && mat.u->currAllocator == OwnerAllocator::instance() ? mat.data : nullptr;
+}
 
 Mat toMat(const Tensor& tensor) {
     std::vector<int> sizes(std::max<std::size_t>(tensor.shape().size(), 2), 1);
@@ -91,7 +97,9 @@ Tensor toTensor(const Blob& blob, const TensorInfo& input) {
     if (blob.mat.dims == 0) fail("the blob for the input '{}' is empty", input.name);
     auto mat = std::make_shared<Mat>(blob.mat.isContinuous() || blob.mat.empty() ? blob.mat : blob.mat.clone());
     if (!mat->empty() && (blob.scale != 1 || blob.mean != Scalar())) *mat = normalized(*mat, blob.scale, blob.mean);
-    return {typeOfDepth(mat->depth()), Layout::contiguous(shapeOf(*mat, input)), {mat, reinterpret_cast<std::byte*>(mat->data)}};
+    return {typeOfDepth(mat->depth()),
+            Layout::contiguous(shapeOf(*mat, input)),
+            {mat, reinterpret_cast<std::byte*>(mat->data)}};
 }
 
 }  // namespace cv::dnn_cuda

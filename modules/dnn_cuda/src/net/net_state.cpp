@@ -16,7 +16,8 @@ Digest digestOfWeights(const dnn::Net& net) {
     for (int id = 1; std::cmp_less_equal(id, layers); ++id) {
         for (const Mat& blob : net.getLayer(id)->blobs) {
             const Mat dense = blob.isContinuous() ? blob : blob.clone();
-            digester.add(id, digestOf({reinterpret_cast<const std::byte*>(dense.data), dense.total() * CV_ELEM_SIZE(dense.type())}));
+            digester.add(id, digestOf({reinterpret_cast<const std::byte*>(dense.data),
+                                       dense.total() * CV_ELEM_SIZE(dense.type())}));
         }
     }
     return digester.finish();
@@ -45,7 +46,8 @@ void NetState::setModel(const dnn::Net& net, Model model, std::exception_ptr cpu
 }
 
 bool NetState::wantsCuda() const {
-    return options_.forced || backend_ == dnn::DNN_BACKEND_CUDA || (backend_ == dnn::DNN_BACKEND_DEFAULT && isCudaTarget(target_));
+    return options_.forced || backend_ == dnn::DNN_BACKEND_CUDA ||
+           (backend_ == dnn::DNN_BACKEND_DEFAULT && isCudaTarget(target_));
 }
 
 void NetState::setInput(dnn::Net& net, const Blob& blob, const std::string& name) {
@@ -69,7 +71,8 @@ void NetState::setInput(dnn::Net& net, const Blob& blob, const std::string& name
 void NetState::passInputsToOpenCv(dnn::Net& net) {
     for (const TensorId input : onlyInSession_) {
         const Session& session = session_.value();
-        callStock<&dnn::Net::setInput>(net, toMat(*session.input(input)), session.model().tensors[input].name, 1.0, Scalar());
+        callStock<&dnn::Net::setInput>(net, toMat(*session.input(input)), session.model().tensors[input].name, 1.0,
+                                       Scalar());
     }
     onlyInSession_.clear();
 }
@@ -85,7 +88,8 @@ std::optional<std::string> NetState::obstacle() {
 
 bool NetState::prepareForward(dnn::Net& net) {
     lastTicks_.reset();
-    if (const auto before = std::exchange(weightsAsRead_, std::nullopt); before && *before != digestOfWeights(net)) edited_ = true;
+    if (const auto before = std::exchange(weightsAsRead_, std::nullopt); before && *before != digestOfWeights(net))
+        edited_ = true;
     if (wantsCuda()) {
         const std::optional<std::string> reason = obstacle();
         if (!reason) return true;
@@ -102,13 +106,17 @@ const std::vector<TensorId>& NetState::resolve(const dnn::Net& net, const std::s
     return resolved_[name] = tensorsNamed(session_.value().model(), name.empty() ? net.getLayerNames().back() : name);
 }
 
-std::vector<std::vector<Mat>> NetState::forward(const dnn::Net& net, const std::vector<std::string>& names, Ports ports) {
+std::vector<std::vector<Mat>> NetState::forward(const dnn::Net& net, const std::vector<std::string>& names,
+                                                Ports ports) {
     const std::int64_t start = getTickCount();
     Session& session = session_.value();
-    for (const auto& [input, blob] : onlyInOpenCv_) session.setInput(input, toTensor(blob, session.model().tensors[input]));
+    for (const auto& [input, blob] : onlyInOpenCv_)
+        session.setInput(input, toTensor(blob, session.model().tensors[input]));
     onlyInOpenCv_.clear();
     const bool targetIsForced = options_.forced && options_.executor == Executor::Gpu;
-    session.setTarget(targetIsForced ? options_.target : target_ == dnn::DNN_TARGET_CUDA_FP16 ? Target::Fp16 : Target::Fp32);
+    session.setTarget(targetIsForced                         ? options_.target
+                      : target_ == dnn::DNN_TARGET_CUDA_FP16 ? Target::Fp16
+                                                             : Target::Fp32);
 
     std::vector<std::vector<Mat>> results;
     std::vector<TensorId> wanted;

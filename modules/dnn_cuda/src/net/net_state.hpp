@@ -68,6 +68,8 @@ private:
     std::optional<std::int64_t> lastTicks_;
 };
 
-[[nodiscard]] constexpr bool isCudaTarget(int target) { return target == dnn::DNN_TARGET_CUDA || target == dnn::DNN_TARGET_CUDA_FP16; }
+[[nodiscard]] constexpr bool isCudaTarget(int target) {
+    return target == dnn::DNN_TARGET_CUDA || target == dnn::DNN_TARGET_CUDA_FP16;
+}
 
 }  // namespace cv::dnn_cuda

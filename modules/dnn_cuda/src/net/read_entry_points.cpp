@@ -63,7 +63,9 @@ Net readOnnx(const std::function<dnn_cuda::Model()>& ours, const std::function<N
     });
 }
 
-bool hasOnnxExtension(const String& path) { return toLowerCase(std::filesystem::path(path).extension().string()) == ".onnx"; }
+bool hasOnnxExtension(const String& path) {
+    return toLowerCase(std::filesystem::path(path).extension().string()) == ".onnx";
+}
 
 }  // namespace
 
@@ -75,11 +77,14 @@ Net readNetFromONNX(const String& onnxFile) {
 }
 
 Net readNetFromONNX(const char* buffer, size_t sizeBuffer) {
-    return readOnnx([&] { return dnn_cuda::onnx::importBytes({buffer, sizeBuffer}); },
-                    [&] { return callStock<overload<Net(const char*, size_t)>(&readNetFromONNX)>(buffer, sizeBuffer); });
+    return readOnnx(
+        [&] { return dnn_cuda::onnx::importBytes({buffer, sizeBuffer}); },
+        [&] { return callStock<overload<Net(const char*, size_t)>(&readNetFromONNX)>(buffer, sizeBuffer); });
 }
 
-Net readNetFromONNX(const Bytes& buffer) { return readNetFromONNX(reinterpret_cast<const char*>(buffer.data()), buffer.size()); }
+Net readNetFromONNX(const Bytes& buffer) {
+    return readNetFromONNX(reinterpret_cast<const char*>(buffer.data()), buffer.size());
+}
 
 Net readNet(const String& model, const String& config, const String& framework) {
     if (framework.empty() ? hasOnnxExtension(model) : toLowerCase(framework) == "onnx") return readNetFromONNX(model);
@@ -88,7 +93,8 @@ Net readNet(const String& model, const String& config, const String& framework) 
 
 Net readNet(const String& framework, const Bytes& bufferModel, const Bytes& bufferConfig) {
     if (toLowerCase(framework) == "onnx") return readNetFromONNX(bufferModel);
-    return callStock<overload<Net(const String&, const Bytes&, const Bytes&)>(&readNet)>(framework, bufferModel, bufferConfig);
+    return callStock<overload<Net(const String&, const Bytes&, const Bytes&)>(&readNet)>(framework, bufferModel,
+                                                                                         bufferConfig);
 }
 
 CV__DNN_INLINE_NS_END

@@ -62,13 +62,16 @@ Mat Net::forward(const String& outputName) {
 }
 
 void Net::forward(OutputArrayOfArrays outputBlobs, const String& outputName) {
-    if (const auto results = forwardOnCuda(*this, {outputName}, NetState::Ports::All)) return deliver(outputBlobs, (*results)[0]);
+    if (const auto results = forwardOnCuda(*this, {outputName}, NetState::Ports::All))
+        return deliver(outputBlobs, (*results)[0]);
     callStock<overload<void(OutputArrayOfArrays, const String&)>(&Net::forward)>(*this, outputBlobs, outputName);
 }
 
 void Net::forward(OutputArrayOfArrays outputBlobs, const Names& outBlobNames) {
     const auto results = forwardOnCuda(*this, outBlobNames, NetState::Ports::First);
-    if (!results) return callStock<overload<void(OutputArrayOfArrays, const Names&)>(&Net::forward)>(*this, outputBlobs, outBlobNames);
+    if (!results)
+        return callStock<overload<void(OutputArrayOfArrays, const Names&)>(&Net::forward)>(*this, outputBlobs,
+                                                                                           outBlobNames);
     std::vector<Mat> mats;
     for (const std::vector<Mat>& ofLayer : *results) mats.push_back(ofLayer[0]);
     deliver(outputBlobs, mats);
@@ -76,7 +79,8 @@ void Net::forward(OutputArrayOfArrays outputBlobs, const Names& outBlobNames) {
 
 void Net::forward(Results& outputBlobs, const Names& outBlobNames) {
     auto results = forwardOnCuda(*this, outBlobNames, NetState::Ports::All);
-    if (!results) return callStock<overload<void(Results&, const Names&)>(&Net::forward)>(*this, outputBlobs, outBlobNames);
+    if (!results)
+        return callStock<overload<void(Results&, const Names&)>(&Net::forward)>(*this, outputBlobs, outBlobNames);
     outputBlobs = *std::move(results);
 }
 

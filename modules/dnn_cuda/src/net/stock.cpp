@@ -16,14 +16,16 @@ Dl_info describe(const void* address) {
 /// Both faults would otherwise leave a program on the CPU without a word.
 [[gnu::constructor]] void checkInstallation() {
     if (getVersionMajor() != CV_VERSION_MAJOR || getVersionMinor() != CV_VERSION_MINOR) {
-        warn(fmt::format("this library was built for OpenCV {}, but the program uses {}; build it again", CV_VERSION, getVersionString()));
+        warn(fmt::format("this library was built for OpenCV {}, but the program uses {}; build it again", CV_VERSION,
+                         getVersionString()));
         return;
     }
     const Dl_info self = describe(addressOf(&checkInstallation));
     const char* entryPoint = describe(addressOf(&dnn::Net::setPreferableBackend)).dli_sname;
     const void* first = entryPoint != nullptr ? dlsym(RTLD_DEFAULT, entryPoint) : nullptr;
     if (first != nullptr && describe(first).dli_fbase != self.dli_fbase) {
-        warn(fmt::format("{0} was loaded after OpenCV, so no Net will reach it; link it first, or set LD_PRELOAD={0}", self.dli_fname));
+        warn(fmt::format("{0} was loaded after OpenCV, so no Net will reach it; link it first, or set LD_PRELOAD={0}",
+                         self.dli_fname));
     }
 }
 

@@ -15,13 +15,24 @@ constexpr std::size_t kMostNodes = 1'000'000;
 
 using Attributes = decltype(Node::attributes);
 
-enum class AttributeType : std::uint8_t { Float = 1, Int, String, Tensor, Graph, Floats, Ints, Strings, SparseTensor = 11 };
+enum class AttributeType : std::uint8_t {
+    Float = 1,
+    Int,
+    String,
+    Tensor,
+    Graph,
+    Floats,
+    Ints,
+    Strings,
+    SparseTensor = 11
+};
 
 bool isStandardDomain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
 std::optional<int> standardOpset(const std::vector<Message>& imports) {
     for (const Message& import : imports) {
-        if (isStandardDomain(import.bytes(opset_proto::kDomain))) return narrow<int>(import.integer(opset_proto::kVersion));
+        if (isStandardDomain(import.bytes(opset_proto::kDomain)))
+            return narrow<int>(import.integer(opset_proto::kVersion));
     }
     return std::nullopt;
 }
@@ -89,12 +100,14 @@ private:
         }
         const Message tensor = type.child(kTensor);
         if (const std::int64_t code = tensor.integer(kElementType); code != 0) {
-            info.type = withContext([&] { return fmt::format("tensor '{}'", info.name); }, [&] { return dataTypeOfCode(code); });
+            info.type = withContext([&] { return fmt::format("tensor '{}'", info.name); },
+                                    [&] { return dataTypeOfCode(code); });
         }
         if (!tensor.has(kShape)) return id;
         Shape& shape = info.shape.emplace();
         for (const Message& dim : tensor.child(kShape).children(shape_proto::kDim)) {
-            shape.push_back(dim.has(shape_proto::kDimValue) ? std::max(dim.integer(shape_proto::kDimValue), kFreeExtent) : kFreeExtent);
+            shape.push_back(dim.has(shape_proto::kDimValue) ? std::max(dim.integer(shape_proto::kDimValue), kFreeExtent)
+                                                            : kFreeExtent);
         }
         return id;
     }
@@ -154,8 +167,8 @@ private:
 
     void inlineCall(Node& call, const Message& function, const Scope& caller, std::vector<Node>& nodes) {
         using namespace function_proto;
-        Scope scope{nullptr, standardOpset(function.children(kOpsetImport)).value_or(caller.opset), caller.depthWithin(),
-                    &call.attributes};
+        Scope scope{nullptr, standardOpset(function.children(kOpsetImport)).value_or(caller.opset),
+                    caller.depthWithin(), &call.attributes};
         readAttributes(function.children(kDefaults), scope, call.attributes);
         const auto parameters = function.allBytes(kInput);
         const auto results = function.allBytes(kOutput);

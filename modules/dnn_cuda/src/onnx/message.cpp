@@ -72,7 +72,8 @@ std::vector<Float> Message::floats(int field) const {
     std::vector<Float> values;
     for (const auto& [number, scalar, payload] : fields_) {
         if (number != field) continue;
-        const std::string_view raw = payload.value_or(std::string_view(reinterpret_cast<const char*>(&scalar), sizeof(Float)));
+        const std::string_view raw =
+            payload.value_or(std::string_view(reinterpret_cast<const char*>(&scalar), sizeof(Float)));
         if (raw.size() % sizeof(Float) != 0) malformed();
         const std::size_t first = values.size();
         values.resize(first + raw.size() / sizeof(Float));

@@ -65,7 +65,8 @@ Outputs sign(Ctx c) {
 Outputs isInfinite(Ctx c) {
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
     const Term x = c.input(0);
-    return (equal(x, kInfinity) & c.flag("detect_positive", true)) | (equal(x, -kInfinity) & c.flag("detect_negative", true));
+    return (equal(x, kInfinity) & c.flag("detect_positive", true)) |
+           (equal(x, -kInfinity) & c.flag("detect_negative", true));
 }
 
 Outputs bitShift(Ctx c) {

@@ -18,8 +18,9 @@ Term convolve(const Term& x, const Term& filter, const Convolution& convolution,
 /// The attribute "group", once the filter is known to suit the input.
 std::int64_t groupsOf(Ctx c, const Term& x, const Term& filter, bool transposed) {
     const std::int64_t groups = c.integer("group", 1);
-    if (x.rank() < kLowestRank || x.rank() > kHighestRank || filter.rank() != x.rank() || filter.type() != x.type() || groups < 1 ||
-        filter.extent(0) % groups != 0 || x.extent(1) != (transposed ? filter.extent(0) : checkedProduct(filter.extent(1), groups))) {
+    if (x.rank() < kLowestRank || x.rank() > kHighestRank || filter.rank() != x.rank() || filter.type() != x.type() ||
+        groups < 1 || filter.extent(0) % groups != 0 ||
+        x.extent(1) != (transposed ? filter.extent(0) : checkedProduct(filter.extent(1), groups))) {
         fail("the input {} {} does not suit the filter {} {} in {} group(s)", nameOf(x.type()), toString(x.shape()),
              nameOf(filter.type()), toString(filter.shape()), groups);
     }
@@ -31,7 +32,8 @@ Shape transposedExtents(Ctx c, const Shape& input, PaddedWindow& padded) {
     const int rank = rankOf(input);
     const Ints extra = c.integers("output_padding", Ints(rank));
     const Ints asked = c.integers("output_shape");
-    if (rankOf(extra) != rank || (!asked.empty() && rankOf(asked) < rank)) fail("its output_padding or output_shape is too short");
+    if (rankOf(extra) != rank || (!asked.empty() && rankOf(asked) < rank))
+        fail("its output_padding or output_shape is too short");
     const std::string_view autoPad = autoPadOf(c);
     Shape output;
     for (int axis = 0; axis < rank; ++axis) {
@@ -89,7 +91,8 @@ Outputs convTranspose(Ctx c) {
 }
 
 constexpr Operator kOperators[] = {
-    {"Conv", [](Ctx c) -> Outputs { return withBias(c, convolutionOf(c, c.input(0), c.input(1)), 2); }, "more than 3 spatial axes"},
+    {"Conv", [](Ctx c) -> Outputs { return withBias(c, convolutionOf(c, c.input(0), c.input(1)), 2); },
+     "more than 3 spatial axes"},
     {"ConvTranspose", convTranspose, "more than 3 spatial axes"},
 };
 

@@ -16,7 +16,9 @@ Outputs gemm(Ctx c) {
     const auto factor = [&](std::size_t index, std::string_view transposed) {
         return c.flag(transposed) ? swapAxes(c.input(index, 2, 2), 0, 1) : c.input(index, 2, 2);
     };
-    const auto scaled = [&](const Term& x, std::string_view name) { return c.real(name, 1) == 1 ? x : x * c.real(name, 1); };
+    const auto scaled = [&](const Term& x, std::string_view name) {
+        return c.real(name, 1) == 1 ? x : x * c.real(name, 1);
+    };
     const Term y = scaled(matmul(factor(0, "transA"), factor(1, "transB")), "alpha");
     return c.hasInput(2) && c.real("beta", 1) != 0 ? y + scaled(c.input(2), "beta") : y;
 }

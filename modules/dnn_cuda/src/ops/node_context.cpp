@@ -16,8 +16,8 @@ Term NodeContext::input(std::size_t index, int lowestRank, int highestRank) cons
     const Term term = input(index);
     if (term.rank() < lowestRank || term.rank() > highestRank) {
         const bool tooFew = term.rank() < lowestRank;
-        fail("input {} has the shape {}, but needs at {} {} axes", index, toString(term.shape()), tooFew ? "least" : "most",
-             tooFew ? lowestRank : highestRank);
+        fail("input {} has the shape {}, but needs at {} {} axes", index, toString(term.shape()),
+             tooFew ? "least" : "most", tooFew ? lowestRank : highestRank);
     }
     return term;
 }

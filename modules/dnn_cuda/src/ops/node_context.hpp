@@ -50,7 +50,9 @@ public:
     [[nodiscard]] Terms inputs() const;
 
     [[nodiscard]] std::size_t outputCount() const { return node_.outputs.size(); }
-    [[nodiscard]] bool wantsOutput(std::size_t index) const { return index < outputCount() && node_.outputs[index] != kAbsent; }
+    [[nodiscard]] bool wantsOutput(std::size_t index) const {
+        return index < outputCount() && node_.outputs[index] != kAbsent;
+    }
 
     [[nodiscard]] bool has(std::string_view attribute) const { return node_.attributes.contains(attribute); }
 
@@ -66,18 +68,28 @@ public:
         return has(attribute) ? required<T>(attribute) : std::move(fallback);
     }
 
-    [[nodiscard]] std::int64_t integer(std::string_view name, std::int64_t fallback) const { return optional(name, fallback); }
-    [[nodiscard]] bool flag(std::string_view name, bool fallback = false) const { return integer(name, fallback ? 1 : 0) != 0; }
+    [[nodiscard]] std::int64_t integer(std::string_view name, std::int64_t fallback) const {
+        return optional(name, fallback);
+    }
+    [[nodiscard]] bool flag(std::string_view name, bool fallback = false) const {
+        return integer(name, fallback ? 1 : 0) != 0;
+    }
     [[nodiscard]] double real(std::string_view name, double fallback) const { return optional(name, fallback); }
-    [[nodiscard]] Ints integers(std::string_view name, Ints fallback = {}) const { return optional(name, std::move(fallback)); }
-    [[nodiscard]] const Graph& graph(std::string_view name) const { return *required<std::shared_ptr<const Graph>>(name); }
+    [[nodiscard]] Ints integers(std::string_view name, Ints fallback = {}) const {
+        return optional(name, std::move(fallback));
+    }
+    [[nodiscard]] const Graph& graph(std::string_view name) const {
+        return *required<std::shared_ptr<const Graph>>(name);
+    }
     [[nodiscard]] DataType dataType(std::string_view name, DataType fallback) const;
 
     /// A string attribute that must be one of `choices`. The first is the default.
     [[nodiscard]] std::string_view choice(std::string_view name, std::initializer_list<std::string_view> choices) const;
 
     /// The attribute "axis" of `x`.
-    [[nodiscard]] int axis(const Term& x, std::int64_t fallback) const { return x.normalizeAxis(integer("axis", fallback)); }
+    [[nodiscard]] int axis(const Term& x, std::int64_t fallback) const {
+        return x.normalizeAxis(integer("axis", fallback));
+    }
 
     /// The elements of an input that decides a shape; none if it is missing.
     template <class T = std::int64_t>

@@ -7,12 +7,16 @@ double epsilonOf(Ctx c) { return c.real("epsilon", 1e-5); }
 
 struct Standardized {
     Standardized(const Term& x, const Axes& axes, double epsilon)
-        : centre(mean(x, axes)), deviation(sqrt(mean((x - centre) * (x - centre), axes) + epsilon)), y((x - centre) / deviation) {}
+        : centre(mean(x, axes)),
+          deviation(sqrt(mean((x - centre) * (x - centre), axes) + epsilon)),
+          y((x - centre) / deviation) {}
 
     Term centre, deviation, y;
 };
 
-Term perChannel(Ctx c, std::size_t index, const Term& x) { return alongAxis(cast(c.input(index), x.type()), 1, x.rank()); }
+Term perChannel(Ctx c, std::size_t index, const Term& x) {
+    return alongAxis(cast(c.input(index), x.type()), 1, x.rank());
+}
 
 Outputs batchNormalization(Ctx c) {
     if (c.flag("training_mode")) fail("training mode is not supported");
@@ -36,7 +40,8 @@ Outputs groupNormalization(Ctx c) {
     const Term x = splitAxis(widen(c.input(0, 2)), 1, {groups, c.input(0).extent(1) / groups});
     // By group in operator set 18, and by channel after it.
     const auto parameter = [&](std::size_t index) {
-        return reshape(widen(c.input(index)), joined({groups, c.input(index).count() / groups}, Shape(x.rank() - 3, 1)));
+        return reshape(widen(c.input(index)),
+                       joined({groups, c.input(index).count() / groups}, Shape(x.rank() - 3, 1)));
     };
     const Term y = Standardized(x, axisRange(2, x.rank()), epsilonOf(c)).y * parameter(1) + parameter(2);
     return mergeAxes(cast(y, c.input(0).type()), 1, 2);

@@ -8,8 +8,9 @@
 namespace cv::dnn_cuda {
 
 std::vector<OperatorFamily> operatorFamilies() {
-    return {arithmeticOperators(), activationOperators(), shapeOperators(), reductionOperators(), linearOperators(),
-            convolutionOperators(), poolingOperators(), normalizationOperators(), resizeOperators()};
+    return {arithmeticOperators(), activationOperators(),    shapeOperators(),
+            reductionOperators(),  linearOperators(),        convolutionOperators(),
+            poolingOperators(),    normalizationOperators(), resizeOperators()};
 }
 
 const Operator* findOperator(std::string_view name) {

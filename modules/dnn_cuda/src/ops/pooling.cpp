@@ -86,7 +86,8 @@ Outputs localResponseNormalization(Ctx c) {
     // The window slides over the channels, so they take the place of a spatial axis.
     const Term squares = swapAxes(mergeAxes(x * x, 2, x.rank() - 2), 1, 2);
     const Term sums = pool(Pool::Kind::Sum, squares, {{size}, {1}, {1}, {(size - 1) / 2}}, {x.extent(1)});
-    const Term energy = c.real("bias", 1) + reshape(swapAxes(sums, 1, 2), x.shape()) * (c.real("alpha", 1e-4) / static_cast<double>(size));
+    const Term energy = c.real("bias", 1) +
+                        reshape(swapAxes(sums, 1, 2), x.shape()) * (c.real("alpha", 1e-4) / static_cast<double>(size));
     return cast(x * apply(Opcode::Power, energy, -c.real("beta", 0.75)), c.input(0).type());
 }
 

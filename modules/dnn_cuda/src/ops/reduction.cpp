@@ -22,11 +22,13 @@ Term cumulative(Opcode combiner, const Term& x, int axis) {
     constexpr std::int64_t kPiece = 1024;
     const Term rows = moveAxis(x, axis, -1);
     const std::int64_t length = rows.extent(-1);
-    if (length <= 4 * kPiece) return moveAxis(x.builder().add(Scan{combiner}, {rows}, x.type(), rows.shape()), -1, axis);
+    if (length <= 4 * kPiece)
+        return moveAxis(x.builder().add(Scan{combiner}, {rows}, x.type(), rows.shape()), -1, axis);
 
     const Term neutral = identity(x.builder(), combiner, x.type());
     const std::int64_t pieces = ceilDiv(length, kPiece);
-    const Term within = cumulative(combiner, splitAxis(padAxis(rows, -1, 0, pieces * kPiece - length, neutral), -1, {pieces, kPiece}), -1);
+    const Term within = cumulative(
+        combiner, splitAxis(padAxis(rows, -1, 0, pieces * kPiece - length, neutral), -1, {pieces, kPiece}), -1);
     const Term before = padAxis(cumulative(combiner, slice(within, -1, kPiece - 1, 1), -2), -2, 1, -1, neutral);
     return moveAxis(slice(mergeAxes(apply(combiner, before, within), -2, 2), -1, 0, length), -1, axis);
 }

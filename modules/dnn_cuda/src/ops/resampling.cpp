@@ -16,7 +16,8 @@ double sourceOf(double at, std::string_view coordinates, const ResampledAxis& ax
     if (coordinates == "align_corners") return along;
     if (coordinates == "tf_half_pixel_for_nn") return unscaled(at + 0.5);
     if (coordinates == "tf_crop_and_resize") {
-        return axis.cropStart * (input - 1) + (axis.cropEnd - axis.cropStart) * (axis.length == 1 ? (input - 1) / 2 : along);
+        return axis.cropStart * (input - 1) +
+               (axis.cropEnd - axis.cropStart) * (axis.length == 1 ? (input - 1) / 2 : along);
     }
     if (coordinates == "pytorch_half_pixel" && axis.length == 1) return 0;
     const double centring = input / 2 * (1 - static_cast<double>(axis.output) / axis.length);

@@ -36,7 +36,8 @@ Term gatherAxisByAxis(Term x, const std::vector<Taps>& tables) {
     return x;
 }
 
-Term resample(const Term& input, const ResamplingMode& mode, const std::vector<ResampledAxis>& axes, double outsideValue) {
+Term resample(const Term& input, const ResamplingMode& mode, const std::vector<ResampledAxis>& axes,
+              double outsideValue) {
     constexpr std::int64_t kMostTapsAtOnce = 16;
     Builder& builder = input.builder();
     Shape shape;
@@ -58,10 +59,12 @@ Term resample(const Term& input, const ResamplingMode& mode, const std::vector<R
                           builder.constant(Tensor::of(x.type(), size, table.weights))});
         changed.push_back(axis);
         tapCounts.push_back(table.taps);
-        if (std::ranges::count(table.inside, 0) > 0) inside = inside & alongAxis(builder.vector(DataType::Bool, table.inside), axis, x.rank());
+        if (std::ranges::count(table.inside, 0) > 0)
+            inside = inside & alongAxis(builder.vector(DataType::Bool, table.inside), axis, x.rank());
     }
     if (tables.empty()) return input;
-    Term y = elementCount(tapCounts) <= kMostTapsAtOnce ? gatherAtOnce(x, tables, changed, {}) : gatherAxisByAxis(x, tables);
+    Term y =
+        elementCount(tapCounts) <= kMostTapsAtOnce ? gatherAtOnce(x, tables, changed, {}) : gatherAxisByAxis(x, tables);
     if (inside.rank() > 0) y = select(inside, y, outsideValue);
     return rounds ? saturate(roundToEven(y), input.type()) : cast(y, input.type());
 }
@@ -85,7 +88,8 @@ void applyScales(std::vector<ResampledAxis>& all, const Axes& axes, const std::v
 void applySizes(std::vector<ResampledAxis>& all, const Axes& axes, const Ints& sizes, std::string_view policy) {
     if (sizes.size() != axes.size()) fail("it has {} sizes for {} axes", sizes.size(), axes.size());
     std::vector<double> ratios(axes.size());
-    for (std::size_t i = 0; i < axes.size(); ++i) ratios[i] = static_cast<double>(sizes[i]) / static_cast<double>(all[axes[i]].input);
+    for (std::size_t i = 0; i < axes.size(); ++i)
+        ratios[i] = static_cast<double>(sizes[i]) / static_cast<double>(all[axes[i]].input);
     const double common = policy == "not_larger" ? std::ranges::min(ratios) : std::ranges::max(ratios);
     for (std::size_t i = 0; i < axes.size(); ++i) {
         ResampledAxis& axis = all[axes[i]];
@@ -108,12 +112,14 @@ Outputs upsample(Ctx c) {
 Outputs resize(Ctx c) {
     if (c.opset() < 11) return upsample(c);
     const Term x = c.input(0);
-    const ResamplingMode mode{
-        c.choice("mode", {"nearest", "linear", "cubic"}),
-        c.choice("coordinate_transformation_mode", {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
-                                                    "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"}),
-        c.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
-        c.real("cubic_coeff_a", -0.75), c.flag("antialias"), c.flag("exclude_outside")};
+    const ResamplingMode mode{c.choice("mode", {"nearest", "linear", "cubic"}),
+                              c.choice("coordinate_transformation_mode",
+                                       {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+                                        "asymmetric", "tf_half_pixel_for_nn", "tf_crop_and_resize"}),
+                              c.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
+                              c.real("cubic_coeff_a", -0.75),
+                              c.flag("antialias"),
+                              c.flag("exclude_outside")};
     const Axes named = c.has("axes") ? normalizeAxes(c.integers("axes"), x.rank()) : axisRange(0, x.rank());
     std::vector<ResampledAxis> axes = unchangedAxes(x);
     if (const Ints sizes = c.readInput(3); sizes.empty()) {
@@ -123,7 +129,8 @@ Outputs resize(Ctx c) {
     }
     if (mode.coordinates == "tf_crop_and_resize") {
         const auto region = c.readInput<double>(1);
-        if (region.size() != 2 * named.size()) fail("its region has {} numbers for {} axes", region.size(), named.size());
+        if (region.size() != 2 * named.size())
+            fail("its region has {} numbers for {} axes", region.size(), named.size());
         for (std::size_t i = 0; i < named.size(); ++i) {
             axes[named[i]].cropStart = region[i];
             axes[named[i]].cropEnd = region[named.size() + i];

@@ -51,7 +51,8 @@ public:
     Term keep(const Term& term) override { return known_.try_emplace(nextKey(), term).first->second; }
 
     Terms inlineGraph(const Graph& graph, const Terms& inputs) override {
-        if (inputs.size() != graph.inputs.size()) fail("its subgraph takes {} inputs, not {}", graph.inputs.size(), inputs.size());
+        if (inputs.size() != graph.inputs.size())
+            fail("its subgraph takes {} inputs, not {}", graph.inputs.size(), inputs.size());
         for (std::size_t i = 0; i < inputs.size(); ++i) known_[{graph.inputs[i]}] = inputs[i];
         for (const auto& [id, constant] : graph.initializers) known_[{id}] = builder_.constant(constant);
         for (const Node& node : graph.nodes) lower(node);
@@ -67,7 +68,8 @@ public:
         Terms results;
         for (std::size_t i = 0; i < loop.outputs.size(); ++i) {
             blocked.results.push_back(nextKey());
-            if (const auto found = known_.find(blocked.results.back()); found != known_.end()) results.push_back(found->second);
+            if (const auto found = known_.find(blocked.results.back()); found != known_.end())
+                results.push_back(found->second);
         }
         if (results.size() == loop.outputs.size()) return results;
         loops_.push_back(std::move(blocked));
@@ -104,18 +106,20 @@ private:
 
     void lower(const Node& node) {
         OptionalTerms inputs;
-        for (const TensorId id : node.inputs) inputs.push_back(id == kAbsent ? std::nullopt : std::optional(known_.at({id})));
+        for (const TensorId id : node.inputs)
+            inputs.push_back(id == kAbsent ? std::nullopt : std::optional(known_.at({id})));
         builder_.setOrigin(node.name);
-        withContext([&] { return node.label(); }, [&] {
-            const Operator* row = findOperator(node.op);
-            if (row == nullptr) fail("the operator is not supported");
-            const Terms results = row->lower(NodeContext(node, std::move(inputs), builder_, *this)).terms;
-            for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-                if (node.outputs[i] == kAbsent) continue;
-                if (i >= results.size()) fail("output {} is not supported", i);
-                known_[{node.outputs[i]}] = results[i];
-            }
-        });
+        withContext([&] { return node.label(); },
+                    [&] {
+                        const Operator* row = findOperator(node.op);
+                        if (row == nullptr) fail("the operator is not supported");
+                        const Terms results = row->lower(NodeContext(node, std::move(inputs), builder_, *this)).terms;
+                        for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+                            if (node.outputs[i] == kAbsent) continue;
+                            if (i >= results.size()) fail("output {} is not supported", i);
+                            known_[{node.outputs[i]}] = results[i];
+                        }
+                    });
     }
 
     [[nodiscard]] std::set<ValueKey> neededBy(const std::vector<int>& pending) const {
@@ -152,7 +156,8 @@ private:
                 if (next.constants.contains(key)) {
                     call.arguments.emplace(id, next.constants.at(key));
                 } else {
-                    call.arguments.emplace(id, narrow<std::size_t>(std::ranges::find(next.slots, key) - next.slots.begin()));
+                    call.arguments.emplace(
+                        id, narrow<std::size_t>(std::ranges::find(next.slots, key) - next.slots.begin()));
                 }
             }
             next.slots = joined(std::move(next.slots), loop.results);

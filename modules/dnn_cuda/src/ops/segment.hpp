@@ -27,7 +27,8 @@ struct Frontier {
     std::vector<ValueKey> slots;  ///< the tensors that arrive at run time, in order
 
     /// Before the first segment. `given` tensors arrive at run time; those that `outputs` don't need are left out.
-    [[nodiscard]] static Frontier start(const Graph& graph, const std::vector<TensorId>& given, const std::vector<TensorId>& outputs);
+    [[nodiscard]] static Frontier start(const Graph& graph, const std::vector<TensorId>& given,
+                                        const std::vector<TensorId>& outputs);
 
     [[nodiscard]] Digest digest() const;
 };

@@ -16,14 +16,18 @@ Outputs constant(Ctx c) {
 }
 
 Outputs constantOfShape(Ctx c) {
-    const Term value = c.has("value") ? c.builder().constant(c.required<Constant>("value")) : c.builder().scalar(DataType::Float, 0.0);
+    const Term value =
+        c.has("value") ? c.builder().constant(c.required<Constant>("value")) : c.builder().scalar(DataType::Float, 0.0);
     return expand(reshape(value, {}), c.readInput(0));
 }
 
 Outputs shapeOf(Ctx c) {
     const Term x = c.input(0);
-    const auto bound = [&](std::int64_t axis) { return narrow<int>(std::clamp<std::int64_t>(axis < 0 ? axis + x.rank() : axis, 0, x.rank())); };
-    return c.builder().vector(DataType::Int64, pick(x.shape(), axisRange(bound(c.integer("start", 0)), bound(c.integer("end", x.rank())))));
+    const auto bound = [&](std::int64_t axis) {
+        return narrow<int>(std::clamp<std::int64_t>(axis < 0 ? axis + x.rank() : axis, 0, x.rank()));
+    };
+    return c.builder().vector(
+        DataType::Int64, pick(x.shape(), axisRange(bound(c.integer("start", 0)), bound(c.integer("end", x.rank())))));
 }
 
 Outputs reshapeTo(Ctx c) {
@@ -36,7 +40,8 @@ Outputs reshapeTo(Ctx c) {
     if (const auto inferred = std::ranges::find(shape, -1); inferred != shape.end()) {
         *inferred = 1;
         const std::int64_t rest = elementCount(shape);
-        if (rest == 0 ? x.count() != 0 : x.count() % rest != 0) fail("can't reshape {} to {}", toString(x.shape()), toString(asked));
+        if (rest == 0 ? x.count() != 0 : x.count() % rest != 0)
+            fail("can't reshape {} to {}", toString(x.shape()), toString(asked));
         // With nothing to count, the extents that are not zero decide, as if both zeros cancelled.
         const auto withoutZeros = [](Shape extents) {
             std::erase(extents, 0);
@@ -120,7 +125,8 @@ Outputs split(Ctx c) {
         pieces.push_back(slice(x, axis, start, size));
         start += size;
     }
-    if (start != x.extent(axis)) fail("the parts {} don't add up to axis {} of {}", toString(sizes), axis, toString(x.shape()));
+    if (start != x.extent(axis))
+        fail("the parts {} don't add up to axis {} of {}", toString(sizes), axis, toString(x.shape()));
     return pieces;
 }
 
@@ -149,8 +155,9 @@ Outputs depthToSpace(Ctx c) {
     const Term x = c.input(0, 4, 4);
     const std::int64_t block = blockSize(c);
     const std::int64_t channels = x.extent(1) / block / block;
-    const Term blocks = c.choice("mode", {"DCR", "CRD"}) == "DCR" ? transpose(splitAxis(x, 1, {block, block, channels}), {0, 3, 4, 1, 5, 2})
-                                                                  : transpose(splitAxis(x, 1, {channels, block, block}), {0, 1, 4, 2, 5, 3});
+    const Term blocks = c.choice("mode", {"DCR", "CRD"}) == "DCR"
+                            ? transpose(splitAxis(x, 1, {block, block, channels}), {0, 3, 4, 1, 5, 2})
+                            : transpose(splitAxis(x, 1, {channels, block, block}), {0, 1, 4, 2, 5, 3});
     return mergeAxes(mergeAxes(blocks, 4, 2), 2, 2);
 }
 
@@ -184,7 +191,8 @@ constexpr Operator kOperators[] = {
     {"ConstantOfShape", constantOfShape},
     {"DepthToSpace", depthToSpace},
     {"Dropout", dropout, "training mode"},
-    {"Expand", [](Ctx c) -> Outputs { return expand(c.input(0), broadcastShapes(c.input(0).shape(), c.readInput(1))); }},
+    {"Expand",
+     [](Ctx c) -> Outputs { return expand(c.input(0), broadcastShapes(c.input(0).shape(), c.readInput(1))); }},
     {"Flatten", flattenAt},
     {"Identity", [](Ctx c) -> Outputs { return c.input(0); }},
     {"Range", range},

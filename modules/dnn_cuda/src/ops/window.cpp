@@ -9,7 +9,8 @@ PaddedWindow PaddedWindow::of(const NodeContext& c, const Shape& extents) {
     constexpr std::int64_t kLargest = 1 << 15;
     const auto checked = [&](std::string_view name, const Ints& values, std::size_t count, std::int64_t lowest) {
         if (values.size() != count || std::ranges::any_of(values, [&](auto v) { return v < lowest || v > kLargest; })) {
-            fail("its {} are {}, but must be {} numbers from {} to {}", name, toString(values), count, lowest, kLargest);
+            fail("its {} are {}, but must be {} numbers from {} to {}", name, toString(values), count, lowest,
+                 kLargest);
         }
         return values;
     };
@@ -20,7 +21,10 @@ PaddedWindow PaddedWindow::of(const NodeContext& c, const Shape& extents) {
     };
     const Ints pads = attribute("pads", 2 * rank, 0);
     const auto middle = pads.begin() + rankOf(extents);
-    return {{checked("window's extents", extents, rank, 1), attribute("strides", rank, 1), attribute("dilations", rank, 1), {pads.begin(), middle}},
+    return {{checked("window's extents", extents, rank, 1),
+             attribute("strides", rank, 1),
+             attribute("dilations", rank, 1),
+             {pads.begin(), middle}},
             {middle, pads.end()}};
 }
 
@@ -30,9 +34,12 @@ void PaddedWindow::padEvenly(int axis, std::int64_t total, std::string_view auto
     padsAfter[axis] = total - window.pads[axis];
 }
 
-std::string_view autoPadOf(const NodeContext& c) { return c.choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"}); }
+std::string_view autoPadOf(const NodeContext& c) {
+    return c.choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER", "VALID"});
+}
 
-SlidingWindow::SlidingWindow(const NodeContext& c, const Shape& extents, const Shape& input) : PaddedWindow(of(c, extents)) {
+SlidingWindow::SlidingWindow(const NodeContext& c, const Shape& extents, const Shape& input)
+    : PaddedWindow(of(c, extents)) {
     if (extents.size() != input.size()) fail("a window of {} can't slide over {}", toString(extents), toString(input));
     const std::string_view autoPad = autoPadOf(c);
     for (int axis = 0; axis < window.rank(); ++axis) {
@@ -45,7 +52,8 @@ SlidingWindow::SlidingWindow(const NodeContext& c, const Shape& extents, const S
         const std::int64_t room = window.pads[axis] + input[axis] + padsAfter[axis] - reach(axis) + overhang;
         if (room < 0) fail("a window of {} does not fit in {}", toString(extents), toString(input));
         std::int64_t count = room / stride + 1;
-        if (overhang > 0 && (count - 1) * stride >= window.pads[axis] + input[axis]) --count;  // it would start in the padding
+        if (overhang > 0 && (count - 1) * stride >= window.pads[axis] + input[axis])
+            --count;  // it would start in the padding
         positions.push_back(count);
     }
 }

@@ -18,15 +18,19 @@ struct Affine {
 
     [[nodiscard]] bool isPerChannel(const Term& x) const {
         const std::int64_t extent = x.extent(channelAxis());
-        return x.constant() != nullptr && x.count() == extent && (extent == 1 || extent == product->expression.shape[channelAxis()]);
+        return x.constant() != nullptr && x.count() == extent &&
+               (extent == 1 || extent == product->expression.shape[channelAxis()]);
     }
 
     [[nodiscard]] Affine scaled(Opcode function, const Term& factor) const {
         const Term byRow = alongAxis(factor, product->is<Convolution>() ? 0 : -2, weights.rank());
-        return {product, input, apply(function, weights, byRow), bias ? std::optional(apply(function, *bias, factor)) : std::nullopt};
+        return {product, input, apply(function, weights, byRow),
+                bias ? std::optional(apply(function, *bias, factor)) : std::nullopt};
     }
 
-    [[nodiscard]] Affine shifted(const Term& amount) const { return {product, input, weights, bias ? *bias + amount : amount}; }
+    [[nodiscard]] Affine shifted(const Term& amount) const {
+        return {product, input, weights, bias ? *bias + amount : amount};
+    }
 
     /// With `function(this, constant)` folded in, or with its operands the other way round.
     [[nodiscard]] std::optional<Affine> followedBy(Opcode function, const Term& constant, bool constantFirst) const {
@@ -46,7 +50,8 @@ struct Affine {
 
     [[nodiscard]] Term build() const {
         input.builder().setOrigin(product->origin);
-        const Term y = input.builder().add(product->primitive, {input, weights}, input.type(), product->expression.shape);
+        const Term y =
+            input.builder().add(product->primitive, {input, weights}, input.type(), product->expression.shape);
         return bias ? y + *bias : y;
     }
 };
@@ -60,12 +65,14 @@ Program foldAffine(const Program& program) {
         if (op.isProduct()) {
             const Term weights = rewriter[op.inputs[1]];
             const bool precise = weights.type() == DataType::Float || weights.type() == DataType::Double;
-            if (precise && weights.constant() != nullptr) return Affine{&op, rewriter[op.inputs[0]], weights, std::nullopt};
+            if (precise && weights.constant() != nullptr)
+                return Affine{&op, rewriter[op.inputs[0]], weights, std::nullopt};
         }
         const std::optional<Opcode> function = soleFunctionOf(op);
         for (std::size_t side = 0; function && op.operands.size() == 2 && side < 2; ++side) {
             const auto found = foldable.find(op.operands[side]);
-            if (found != foldable.end()) return found->second.followedBy(*function, rewriter[op.operands[1 - side]], side == 1);
+            if (found != foldable.end())
+                return found->second.followedBy(*function, rewriter[op.operands[1 - side]], side == 1);
         }
         return std::nullopt;
     };

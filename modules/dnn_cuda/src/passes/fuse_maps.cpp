@@ -96,7 +96,8 @@ private:
         if (const auto found = computed_.find(value); found != computed_.end()) return found->second;
         const std::optional<Constant>& constant = program_.values[value].constant;
         if (constant && elementCount(constant->shape()) == 1) {
-            const Word bits = visitWidest(instruction.type, [&]<class T>(T) { return std::bit_cast<Word>(constant->tensor().values<T>()[0]); });
+            const Word bits = visitWidest(
+                instruction.type, [&]<class T>(T) { return std::bit_cast<Word>(constant->tensor().values<T>()[0]); });
             // Not shared: whether two literals are equal may depend on the input's size, and the source must not.
             return emit({.opcode = Opcode::Literal, .type = instruction.type, .literal = bits});
         }

@@ -8,7 +8,9 @@
 namespace cv::dnn_cuda {
 namespace {
 
-bool isPointwise(const Op& op) { return op.is<Map>() && !op.reduces() && op.expression.code.back().opcode != Opcode::Fetch; }
+bool isPointwise(const Op& op) {
+    return op.is<Map>() && !op.reduces() && op.expression.code.back().opcode != Opcode::Fetch;
+}
 
 bool rearranges(const Op& op, const Shape& source) {
     const auto* moved = op.as<Restride>();
@@ -23,7 +25,8 @@ std::optional<Term> undo(const Op& rearrangement, const Shape& source, Term oper
         operand = transpose(operand, order);
         full = pick(full, order);
     }
-    const auto layout = Layout{full, Layout::contiguous(operand.shape()).broadcastStrides(operand.rank())}.reshaped(source);
+    const auto layout =
+        Layout{full, Layout::contiguous(operand.shape()).broadcastStrides(operand.rank())}.reshaped(source);
     if (!layout) return std::nullopt;
     Shape shape = source;
     for (int axis = 0; axis < rankOf(shape); ++axis) {
@@ -41,7 +44,8 @@ Term hoisted(Op map, DataType type, const Terms& operands, std::size_t lead) {
         const Term source(builder, before->inputs[0]);
         Terms undone;
         for (std::size_t i = 0; i < operands.size() && rearranges(*before, source.shape()); ++i) {
-            if (const auto operand = i == lead ? source : undo(*before, source.shape(), operands[i])) undone.push_back(*operand);
+            if (const auto operand = i == lead ? source : undo(*before, source.shape(), operands[i]))
+                undone.push_back(*operand);
         }
         if (undone.size() == operands.size()) {
             const Term result = hoisted(std::move(map), type, undone, lead);

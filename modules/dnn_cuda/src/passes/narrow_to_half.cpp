@@ -105,7 +105,8 @@ void narrowToHalf(Program& program, WeightRanges& ranges) {
             if (op.isProduct() || leadsToProduct[op.output]) leadsToProduct[read] = true;
             if (isSoftmax(op)) logits[aliases.find(read)] = true;
         }
-        if ((op.is<Convolution>() || op.is<Pool>()) && leadsToProduct[op.output]) featureMap[aliases.find(op.output)] = true;
+        if ((op.is<Convolution>() || op.is<Pool>()) && leadsToProduct[op.output])
+            featureMap[aliases.find(op.output)] = true;
         if (!isFloatProduct(program, op)) continue;
 
         const Value weights = program.values[op.inputs[1]];

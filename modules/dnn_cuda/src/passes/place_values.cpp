@@ -30,7 +30,9 @@ Layout packedRows(const Shape& shape, const Axes& depth, DataType type) {
 
 bool hasPackedRows(const Place& weights, const Axes& depth) {
     const Layout& layout = weights.layout;
-    const auto aligned = [&](std::int64_t elements) { return elements * narrow<std::int64_t>(sizeOf(weights.type)) % kVectorBytes == 0; };
+    const auto aligned = [&](std::int64_t elements) {
+        return elements * narrow<std::int64_t>(sizeOf(weights.type)) % kVectorBytes == 0;
+    };
     return Layout{pick(layout.shape, depth), pick(layout.strides, depth)}.isContiguous() && aligned(layout.offset) &&
            std::ranges::all_of(pick(layout.broadcastStrides(layout.rank()), otherAxes(depth, layout.rank())), aligned);
 }
@@ -38,7 +40,10 @@ bool hasPackedRows(const Place& weights, const Axes& depth) {
 class Placer {
 public:
     Placer(const Program& program, Optimizations optimizations)
-        : program_(program), optimizations_(optimizations), targets_(program.values.size()), places_(program.values.size()) {
+        : program_(program),
+          optimizations_(optimizations),
+          targets_(program.values.size()),
+          places_(program.values.size()) {
         if (optimizations.has(Optimization::ChannelsLast)) {
             orders_ = chooseAxisOrders(program);
         } else {
@@ -107,7 +112,8 @@ private:
             for (std::size_t i = 0; i < parts.size(); ++i) offer(op.inputs[i], parts[i]);
         } else if (const std::optional<Place>& target = targets_[op.output]; target && op.onlyMovesData()) {
             const Shape& source = shapeOf(op.inputs[0]);
-            const auto layout = op.is<Reshape>() ? target->layout.reshaped(source) : op.as<Restride>()->view.sourceLayout(source, target->layout);
+            const auto layout = op.is<Reshape>() ? target->layout.reshaped(source)
+                                                 : op.as<Restride>()->view.sourceLayout(source, target->layout);
             if (layout) offer(op.inputs[0], target->withLayout(*layout));
         }
     }
@@ -146,14 +152,17 @@ private:
             deliver(source, target.withLayout(*layout));
             return target;
         }
-        return laidOut(op.inputs[0], Layout::contiguous(source.shape())).withLayout(Layout::contiguous(shapeOf(op.output)));
+        return laidOut(op.inputs[0], Layout::contiguous(source.shape()))
+            .withLayout(Layout::contiguous(shapeOf(op.output)));
     }
 
     Place compute(const Op& op) {
         const Place output = targetOf(op.output);
         const auto translate = [&](ValueId value) {
-            const bool followsOutput = program_.values[value].constant && rankOf(shapeOf(value)) == output.layout.rank();
-            return followsOutput ? laidOut(value, Layout::dense(shapeOf(value), output.layout.axisOrder())) : placeOf(value);
+            const bool followsOutput =
+                program_.values[value].constant && rankOf(shapeOf(value)) == output.layout.rank();
+            return followsOutput ? laidOut(value, Layout::dense(shapeOf(value), output.layout.axisOrder()))
+                                 : placeOf(value);
         };
         Op bare = op;
         if (op.isProduct()) bare.inputs.clear();
@@ -168,7 +177,8 @@ private:
         constexpr std::int64_t kFewChannels = 8;
         const ValueId value = product.inputs[0];
         const int rank = rankOf(shapeOf(value));
-        const Layout wanted = Layout::dense(shapeOf(value), product.is<MatMul>() ? axisRange(0, rank) : channelsLast(rank));
+        const Layout wanted =
+            Layout::dense(shapeOf(value), product.is<MatMul>() ? axisRange(0, rank) : channelsLast(rank));
         if (program_.values[value].constant) return laidOut(value, wanted);
         const int channels = product.is<MatMul>() ? rank - 1 : 1;
         const bool gathers = places_[value].layout.strides[channels] != 1 && shapeOf(value)[channels] > kFewChannels;
@@ -178,11 +188,14 @@ private:
     Place weightsOf(const Op& product) {
         const ValueId id = product.inputs[1];
         const Value& value = program_.values[id];
-        if (const auto* convolution = product.as<Convolution>(); convolution != nullptr && isDepthwise(*convolution, value.shape)) {
+        if (const auto* convolution = product.as<Convolution>();
+            convolution != nullptr && isDepthwise(*convolution, value.shape)) {
             return laidOut(id, Layout::dense(value.shape, joined(axisRange(1, rankOf(value.shape)), {0})));
         }
         const Axes depth = depthAxes(product);
-        return !value.constant && hasPackedRows(places_[id], depth) ? places_[id] : laidOut(id, packedRows(value.shape, depth, value.type));
+        return !value.constant && hasPackedRows(places_[id], depth)
+                   ? places_[id]
+                   : laidOut(id, packedRows(value.shape, depth, value.type));
     }
 
     const Program& program_;
@@ -197,6 +210,8 @@ private:
 
 }  // namespace
 
-Schedule placeValues(const Program& program, Optimizations optimizations) { return Placer(program, optimizations).run(); }
+Schedule placeValues(const Program& program, Optimizations optimizations) {
+    return Placer(program, optimizations).run();
+}
 
 }  // namespace cv::dnn_cuda

@@ -15,9 +15,15 @@ namespace {
 struct Clock {
     std::array<int, kMostLanes> finished{};
 
-    void join(const Clock& other) { std::ranges::transform(finished, other.finished, finished.begin(), std::ranges::max); }
-    void meet(const Clock& other) { std::ranges::transform(finished, other.finished, finished.begin(), std::ranges::min); }
-    [[nodiscard]] bool covers(const Clock& other) const { return std::ranges::equal(finished, other.finished, std::greater_equal{}); }
+    void join(const Clock& other) {
+        std::ranges::transform(finished, other.finished, finished.begin(), std::ranges::max);
+    }
+    void meet(const Clock& other) {
+        std::ranges::transform(finished, other.finished, finished.begin(), std::ranges::min);
+    }
+    [[nodiscard]] bool covers(const Clock& other) const {
+        return std::ranges::equal(finished, other.finished, std::greater_equal{});
+    }
 };
 
 /// `heads` has the last step of each lane; `known` is what the new step must wait for anyway.
@@ -47,7 +53,9 @@ Timeline orderSteps(Schedule& schedule, int laneCount) {
         std::vector<int>& dependencies = schedule.dependencies.emplace_back();
         for (int other = 0; other < laneCount; ++other) {
             const int last = known.finished[other];
-            const auto implies = [&](int finished) { return finished > 0 && timeline.before[finished - 1].finished[other] >= last; };
+            const auto implies = [&](int finished) {
+                return finished > 0 && timeline.before[finished - 1].finished[other] >= last;
+            };
             if (last > 0 && std::ranges::none_of(known.finished, implies)) dependencies.push_back(last - 1);
         }
         schedule.lanes.push_back(lane);
@@ -136,7 +144,9 @@ void planMemory(Schedule& schedule, Optimizations optimizations) {
         for (const Place& read : step.reads()) {
             const Buffer& buffer = schedule.buffers[read.buffer];
             Lifetime& lifetime = lifetimes[read.buffer];
-            if (buffer.role != BufferRole::Temporary || lifetime.last != index || !optimizations.has(Optimization::MemoryReuse)) continue;
+            if (buffer.role != BufferRole::Temporary || lifetime.last != index ||
+                !optimizations.has(Optimization::MemoryReuse))
+                continue;
             arena.release(buffer.arenaOffset, buffer.bytes(), lifetime.afterAllUses);
             lifetime.last = -1;
         }

@@ -4,7 +4,8 @@
 
 namespace cv::dnn_cuda {
 
-Rewriter::Rewriter(const Program& program) : program_(program), readers_(readersOf(program)), terms_(program.values.size()) {
+Rewriter::Rewriter(const Program& program)
+    : program_(program), readers_(readersOf(program)), terms_(program.values.size()) {
     for (const ValueId input : program.inputs) {
         terms_[input] = builder_.input(program.values[input].type, program.values[input].shape);
     }
@@ -33,7 +34,8 @@ Term Rewriter::copy(const Op& op) {
     const Value& output = program_.values[op.output];
     if (op.is<Reshape>()) return reshape((*this)[op.inputs[0]], output.shape);
     if (const auto* moved = op.as<Restride>()) return restride((*this)[op.inputs[0]], moved->view);
-    return builder_.add(op.rebound([&](ValueId value) { return (*this)[value].id(); }, ValueId{}), output.type, output.shape);
+    return builder_.add(op.rebound([&](ValueId value) { return (*this)[value].id(); }, ValueId{}), output.type,
+                        output.shape);
 }
 
 }  // namespace cv::dnn_cuda

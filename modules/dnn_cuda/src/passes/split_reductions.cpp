@@ -33,7 +33,9 @@ Term reduceInStages(Opcode combiner, const Term& x, const Axes& axes) {
     const std::int64_t whole = extent / piece * piece;
     const Term pieces = splitAxis(slice(x, longest, 0, whole), longest, {extent / piece, piece});
     const Term total = reduceInStages(combiner, squeeze(reduce(combiner, pieces, {longest + 1}), {longest + 1}), axes);
-    return whole == extent ? total : apply(combiner, total, reduceInStages(combiner, slice(x, longest, whole, extent - whole), axes));
+    return whole == extent
+               ? total
+               : apply(combiner, total, reduceInStages(combiner, slice(x, longest, whole, extent - whole), axes));
 }
 
 }  // namespace

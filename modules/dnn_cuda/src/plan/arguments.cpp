@@ -31,7 +31,9 @@ Arguments& Arguments::divisor(std::int64_t value) {
 }
 
 Arguments& Arguments::literal(DataType type, Word value) {
-    words_.push_back(type == DataType::Float ? std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(value))) : value);
+    words_.push_back(type == DataType::Float
+                         ? std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(value)))
+                         : value);
     return *this;
 }
 

@@ -19,7 +19,9 @@ struct Addresses {
     std::byte* overflowFlag = nullptr;
 
     [[nodiscard]] std::byte* of(BufferId buffer) const;
-    [[nodiscard]] std::byte* of(const Place& place) const { return of(place.buffer) + place.layout.offset * sizeOf(place.type); }
+    [[nodiscard]] std::byte* of(const Place& place) const {
+        return of(place.buffer) + place.layout.offset * sizeOf(place.type);
+    }
 };
 
 /// A kernel's parameter, in the form of the structures in kernels/indexing.cuh. Its pointers are filled in later.

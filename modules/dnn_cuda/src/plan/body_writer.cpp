@@ -21,7 +21,11 @@ void emit(std::string& text, fmt::format_string<Values...> line, Values&&... val
 class BodyWriter {
 public:
     BodyWriter(const Step& step, const Walk& walk)
-        : step_(step), code_(step.expression.code), walk_(walk), rank_(walk.space.rank()), outputSlot_(step.operands.size()) {}
+        : step_(step),
+          code_(step.expression.code),
+          walk_(walk),
+          rank_(walk.space.rank()),
+          outputSlot_(step.operands.size()) {}
 
     Body write() && {
         emit(members_, "Space<{}> space;", rank_);
@@ -32,7 +36,8 @@ public:
         for (std::size_t index = 0; index < code_.size(); ++index) translate(index);
 
         std::string text;
-        emit(text, "struct Body {{\nstatic constexpr int kRank = {}, kWidth = {};\nusing At = const Coord<kRank>&;", rank_, walk_.width);
+        emit(text, "struct Body {{\nstatic constexpr int kRank = {}, kWidth = {};\nusing At = const Coord<kRank>&;",
+             rank_, walk_.width);
         emit(text, "{}struct Loaded {{\n{}}};", members_, loadedMembers_);
         emit(text, "__device__ void loadConstants(At at, Loaded& loaded) const {{\n{}}}", constantLoads_);
         emit(text, "__device__ void loadVariables(At at, Loaded& loaded) const {{\n{}}}", variableLoads_);
@@ -44,15 +49,20 @@ public:
     }
 
 private:
-    [[nodiscard]] const Place& placeOf(std::size_t slot) const { return slot == outputSlot_ ? step_.output : step_.operands[slot]; }
-    [[nodiscard]] int widthOf(std::size_t slot) const { return walk_.space.strides[slot][walk_.vectorAxis] == 0 ? 1 : walk_.width; }
+    [[nodiscard]] const Place& placeOf(std::size_t slot) const {
+        return slot == outputSlot_ ? step_.output : step_.operands[slot];
+    }
+    [[nodiscard]] int widthOf(std::size_t slot) const {
+        return walk_.space.strides[slot][walk_.vectorAxis] == 0 ? 1 : walk_.width;
+    }
 
     /// The template arguments of Operand::load and store.
     [[nodiscard]] std::string access(std::size_t slot) const {
         const Place& place = placeOf(slot);
         const Ints indexed = pick(place.layout.strides, axisRange(rankOf(step_.expression.shape), place.layout.rank()));
         const int width = widthOf(slot);
-        const bool dense = denseWidth(place, joined(walk_.space.strides[slot], indexed), walk_.vectorAxis, width) == width;
+        const bool dense =
+            denseWidth(place, joined(walk_.space.strides[slot], indexed), walk_.vectorAxis, width) == width;
         return fmt::format("{}, Lanes::{}, {}", width, dense ? "Dense" : "Strided", walk_.vectorAxis);
     }
 
@@ -87,16 +97,21 @@ private:
             case Opcode::Literal:
             case Opcode::Reduce:
                 emit(members_, "Literal<{}> literal{};", type, index);
-                arguments_.literal(instruction.type, instruction.opcode == Opcode::Literal ? instruction.literal : identityOf(instruction.combiner, instruction.type));
+                arguments_.literal(instruction.type, instruction.opcode == Opcode::Literal
+                                                         ? instruction.literal
+                                                         : identityOf(instruction.combiner, instruction.type));
                 lane = fmt::format("literal{}.value", index);
                 if (instruction.opcode == Opcode::Reduce) width = walk_.vectorAxis == rank_ - 1 ? 1 : walk_.width;
                 break;
             case Opcode::Convert: lane = lanes[0]; break;
             case Opcode::BitCast: lane = fmt::format("bitCast<{}>({})", type, lanes[0]); break;
             case Opcode::Select: lane = fmt::format("{} ? {} : {}", lanes[0], lanes[1], lanes[2]); break;
-            default: lane = fmt::format("scalar::{}({})", scalarFunction(instruction.opcode).name, fmt::join(lanes, ", "));
+            default:
+                lane = fmt::format("scalar::{}({})", scalarFunction(instruction.opcode).name, fmt::join(lanes, ", "));
         }
-        emit(statement, "Vec<{0}, {1}> r{2};\n#pragma unroll\nfor (int i = 0; i < {1}; ++i) r{2}[i] = convert<{0}>({3});", type, width, index, lane);
+        emit(statement,
+             "Vec<{0}, {1}> r{2};\n#pragma unroll\nfor (int i = 0; i < {1}; ++i) r{2}[i] = convert<{0}>({3});", type,
+             width, index, lane);
         if (mayHaveOverflowed(instruction)) emit(statement, "overflow.raiseUnlessWithin(3e38F, r{});", index);
         statements_.push_back(std::move(statement));
         widths_.push_back(width);
@@ -104,14 +119,17 @@ private:
 
     /// Whether it reads something that was narrowed with no check: by a library, or on the way into a product.
     [[nodiscard]] bool mayHaveOverflowed(const Instruction& instruction) const {
-        if (instruction.opcode == Opcode::Result) return step_.isProduct() && step_.inputs[1].narrowed && !step_.inputs[0].narrowed;
-        return instruction.opcode == Opcode::Load && placeOf(instruction.operand).buffer == kScratch && placeOf(instruction.operand).narrowed;
+        if (instruction.opcode == Opcode::Result)
+            return step_.isProduct() && step_.inputs[1].narrowed && !step_.inputs[0].narrowed;
+        return instruction.opcode == Opcode::Load && placeOf(instruction.operand).buffer == kScratch &&
+               placeOf(instruction.operand).narrowed;
     }
 
     std::string translateLoad(std::size_t index) {
         const std::size_t slot = code_[index].operand;
         emit(loadedMembers_, "Vec<{}, {}> operand{};", deviceType(placeOf(slot).type), widthOf(slot), index);
-        emit(placeOf(slot).isConstant ? constantLoads_ : variableLoads_, "loaded.operand{0} = operand{0}.load<{1}>(at);", index, access(slot));
+        emit(placeOf(slot).isConstant ? constantLoads_ : variableLoads_,
+             "loaded.operand{0} = operand{0}.load<{1}>(at);", index, access(slot));
         return fmt::format("loaded.operand{}[i]", index);
     }
 
@@ -124,13 +142,16 @@ private:
         for (const int argument : fetch.arguments) {
             emit(members_, "IndexedAxis axis{}_{};", index, offsets.size());
             arguments_.integer(layout.strides[axis]).integer(layout.shape[axis] - 1);
-            offsets.push_back(fmt::format("axis{}_{}.offset(r{}[{}])", index, offsets.size(), argument, perLane ? "i" : "0"));
+            offsets.push_back(
+                fmt::format("axis{}_{}.offset(r{}[{}])", index, offsets.size(), argument, perLane ? "i" : "0"));
             ++axis;
         }
         if (perLane) {
-            return fmt::format("operand{0}.data[operand{0}.offset(at) + i * operand{0}.stride({1}) + {2}]", index, walk_.vectorAxis, fmt::join(offsets, " + "));
+            return fmt::format("operand{0}.data[operand{0}.offset(at) + i * operand{0}.stride({1}) + {2}]", index,
+                               walk_.vectorAxis, fmt::join(offsets, " + "));
         }
-        emit(statement, "const auto fetched{0} = operand{0}.load<{1}>(at, {2});", index, access(fetch.operand), fmt::join(offsets, " + "));
+        emit(statement, "const auto fetched{0} = operand{0}.load<{1}>(at, {2});", index, access(fetch.operand),
+             fmt::join(offsets, " + "));
         return fmt::format("fetched{}[i]", index);
     }
 
@@ -143,15 +164,21 @@ private:
     [[nodiscard]] int last() const { return static_cast<int>(code_.size()) - 1; }
 
     [[nodiscard]] std::string pointFunction() const {
-        return fmt::format("template <class Result> __device__ auto evaluate(At at, const Loaded& loaded, const Result& result) const {{\n{}}}\n", computing(last()));
+        return fmt::format(
+            "template <class Result> __device__ auto evaluate(At at, const Loaded& loaded, const Result& result) const "
+            "{{\n{}}}\n",
+            computing(last()));
     }
 
     [[nodiscard]] std::string rowFunction() const {
-        const auto term = [&](int target) { return fmt::format("[&](At at, const Loaded& loaded) {{\n{}}}", computing(target)); };
+        const auto term = [&](int target) {
+            return fmt::format("[&](At at, const Loaded& loaded) {{\n{}}}", computing(target));
+        };
         std::string text = "template <class Row> __device__ void run(Row& row) const {\n";
         for (std::size_t index = 0; index < code_.size(); ++index) {
             if (code_[index].opcode != Opcode::Reduce) continue;
-            emit(text, "const auto r{0} = row.template reduce<{1}>(literal{0}.value, {2});", index, deviceCombiner(code_[index].combiner), term(code_[index].arguments[0]));
+            emit(text, "const auto r{0} = row.template reduce<{1}>(literal{0}.value, {2});", index,
+                 deviceCombiner(code_[index].combiner), term(code_[index].arguments[0]));
         }
         emit(text, "row.store({});\n}}", term(last()));
         return text;
@@ -174,8 +201,9 @@ private:
 Body writeBody(const Step& step, const Walk& walk) { return BodyWriter(step, walk).write(); }
 
 std::string_view deviceType(DataType type) {
-    static constexpr std::array<std::string_view, 13> kNames{"bool", "signed char", "short", "int", "Int64", "unsigned char", "unsigned short",
-        "unsigned", "UInt64", "Half", "BFloat16", "float", "double"};
+    static constexpr std::array<std::string_view, 13> kNames{
+        "bool",     "signed char", "short", "int",      "Int64", "unsigned char", "unsigned short",
+        "unsigned", "UInt64",      "Half",  "BFloat16", "float", "double"};
     return kNames.at(static_cast<std::size_t>(type));
 }
 

@@ -12,15 +12,19 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, family, parameters)
 TuningKey TuningKey::of(const Step& step) {
     Digester kind;
     kind.add(step.primitive.index(), step.output.type);
-    if (const auto* convolution = step.as<Convolution>()) kind.add(convolution->groups, convolution->window.strides, convolution->window.dilations);
-    if (const auto* pool = step.as<Pool>()) kind.add(pool->kind, pool->window.extents, pool->window.strides, step.output.shape()[1]);
+    if (const auto* convolution = step.as<Convolution>())
+        kind.add(convolution->groups, convolution->window.strides, convolution->window.dilations);
+    if (const auto* pool = step.as<Pool>())
+        kind.add(pool->kind, pool->window.extents, pool->window.strides, step.output.shape()[1]);
     for (const Place& place : step.reads()) kind.add(place.type);
     for (const Instruction& instruction : step.expression.code) kind.add(instruction.opcode);
     if (step.isProduct()) {
         // Weights that are computed grow with the input, so only their magnitude counts.
         const Place& weights = step.inputs[1];
         for (const std::int64_t extent : weights.shape()) {
-            kind.add(weights.isConstant ? extent : static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(extent))));
+            kind.add(weights.isConstant
+                         ? extent
+                         : static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(extent))));
         }
     }
     return {kind.finish(), elementCount(step.expression.shape)};
@@ -38,7 +42,8 @@ std::optional<Choice> ChoiceStore::recall(const TuningKey& key) {
     const auto [entry, isNew] = tuned_.try_emplace(key.kind);
     if (isNew) entry->second = read(key.kind);
     const auto distance = [&](const auto& tuned) {
-        return static_cast<double>(std::max(tuned.first, key.size)) / static_cast<double>(std::min(tuned.first, key.size));
+        return static_cast<double>(std::max(tuned.first, key.size)) /
+               static_cast<double>(std::min(tuned.first, key.size));
     };
     const auto nearest = std::ranges::min_element(entry->second, {}, distance);
     if (nearest == entry->second.end() || distance(*nearest) > kFarthest) return std::nullopt;

@@ -24,7 +24,8 @@ std::vector<Choice> proposeChoices(const Step& step, const Machine& machine, std
         all = proposeProducts(step, machine, limit);
     }
     std::vector<Choice> choices;
-    for (std::size_t i = 0; i < std::min(limit, all.size()); ++i) choices.push_back({familyOf(step), std::move(all[i])});
+    for (std::size_t i = 0; i < std::min(limit, all.size()); ++i)
+        choices.push_back({familyOf(step), std::move(all[i])});
     return choices;
 }
 

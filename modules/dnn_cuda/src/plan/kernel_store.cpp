@@ -24,13 +24,13 @@ void KernelStore::prepare(const std::vector<const Recipe*>& recipes) {
 
 csl::KernelView KernelStore::get(const KernelSource& source) {
     const auto found = kernels_.find(digestOf(source.text));
-    return csl::KernelView((found != kernels_.end() ? found->second : load(source, compiler_.compile(source.text))).get());
+    return csl::KernelView(
+        (found != kernels_.end() ? found->second : load(source, compiler_.compile(source.text))).get());
 }
 
 const csl::Kernel& KernelStore::load(const KernelSource& source, std::string image) {
     // A multiprocessor must drain before it divides its memory anew, so kernels overlap only if all ask for the same.
-    const char* experiment = std::getenv("CARVE");
-    const int kSharedPercent = experiment ? std::atoi(experiment) : 72;
+    constexpr int kSharedPercent = 72;
     csl::Kernel kernel(std::move(image), source.name.c_str());
     kernel.preferSharedMemory(kSharedPercent);
     return kernels_.emplace(digestOf(source.text), std::move(kernel)).first->second;

@@ -14,7 +14,8 @@ namespace {
 bool needsWideIndex(const Step& step) {
     // Half of an int's range, so that a block's overhang and a window's padding fit too.
     constexpr std::int64_t kLimit = 1 << 30;
-    return elementCount(step.expression.shape) > kLimit || std::ranges::any_of(joined(step.reads(), {step.output}), [](const Place& place) {
+    return elementCount(step.expression.shape) > kLimit ||
+           std::ranges::any_of(joined(step.reads(), {step.output}), [](const Place& place) {
                const auto [first, end] = place.layout.bounds();
                return end - first > kLimit || elementCount(place.shape()) > kLimit;
            });
@@ -27,9 +28,13 @@ KernelWriter::KernelWriter(std::string_view header, std::string_view function, i
     constant("kThreads", threads);
 }
 
-KernelWriter& KernelWriter::constant(std::string_view name, std::int64_t value) { return enumerator(name, std::to_string(value)); }
+KernelWriter& KernelWriter::constant(std::string_view name, std::int64_t value) {
+    return enumerator(name, std::to_string(value));
+}
 
-KernelWriter& KernelWriter::flag(std::string_view name, bool value) { return enumerator(name, value ? "true" : "false"); }
+KernelWriter& KernelWriter::flag(std::string_view name, bool value) {
+    return enumerator(name, value ? "true" : "false");
+}
 
 KernelWriter& KernelWriter::enumerator(std::string_view name, std::string_view value) {
     config_ += fmt::format("static constexpr auto {} = {};\n", name, value);
@@ -41,9 +46,17 @@ KernelWriter& KernelWriter::alias(std::string_view name, std::string_view type) 
     return *this;
 }
 
-KernelWriter& KernelWriter::window(const Window& window) { return alias("Window", fmt::format("Taps<{}>", fmt::join(window.extents, ", "))); }
+KernelWriter& KernelWriter::window(const Window& window) {
+    return alias("Window", fmt::format("Taps<{}>", fmt::join(window.extents, ", ")));
+}
 
-KernelLaunch KernelWriter::finish(const Step& step, const Walk& walk, Arguments arguments, std::int64_t blocks, std::size_t sharedBytes) const {
+KernelWriter& KernelWriter::residentBlocks(int blocks) {
+    residentBlocks_ = blocks;
+    return *this;
+}
+
+KernelLaunch KernelWriter::finish(const Step& step, const Walk& walk, Arguments arguments, std::int64_t blocks,
+                                  std::size_t sharedBytes) const {
     const Body body = writeBody(step, walk);
     arguments.append(body.arguments);
     std::string structure(function_);
@@ -56,15 +69,18 @@ static constexpr int kRank = {rank};
 {config}}};
 {body}using Parameter = Call<{structure}Arguments<Config>, Body>;
 static_assert(sizeof(Parameter) == {bytes});
-extern "C" __global__ void __launch_bounds__(Config::kThreads) {function}Kernel(const __grid_constant__ Parameter call) {{
+extern "C" __global__ void __launch_bounds__(Config::kThreads{resident}) {function}Kernel(const __grid_constant__ Parameter call) {{
 {function}<Config>(call.arguments, call.body);
 }}
 )",
         fmt::arg("index", needsWideIndex(step) ? "#define DNN_CUDA_WIDE_INDEX\n" : ""), fmt::arg("header", header_),
+        fmt::arg("resident", residentBlocks_ > 0 ? fmt::format(", {}", residentBlocks_) : ""),
         fmt::arg("rank", walk.space.rank()), fmt::arg("config", config_), fmt::arg("body", body.text),
         fmt::arg("structure", structure), fmt::arg("bytes", arguments.bytes()), fmt::arg("function", function_));
     return {{std::move(text), fmt::format("{}Kernel", function_)},
-            {.grid = narrow<unsigned>(narrow<int>(blocks)), .block = narrow<unsigned>(threads_), .sharedBytes = sharedBytes},
+            {.grid = narrow<unsigned>(narrow<int>(blocks)),
+             .block = narrow<unsigned>(threads_),
+             .sharedBytes = sharedBytes},
             std::move(arguments)};
 }
 

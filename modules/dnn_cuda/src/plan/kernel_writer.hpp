@@ -21,13 +21,18 @@ public:
     KernelWriter& alias(std::string_view name, DataType type) { return alias(name, deviceType(type)); }
     KernelWriter& window(const Window& window);
 
+    /// Holds the compiler to the registers that let this many blocks share a multiprocessor.
+    KernelWriter& residentBlocks(int blocks);
+
     /// `arguments` are the members of the function's own structure.
-    [[nodiscard]] KernelLaunch finish(const Step& step, const Walk& walk, Arguments arguments, std::int64_t blocks, std::size_t sharedBytes = 0) const;
+    [[nodiscard]] KernelLaunch finish(const Step& step, const Walk& walk, Arguments arguments, std::int64_t blocks,
+                                      std::size_t sharedBytes = 0) const;
 
 private:
     std::string_view header_;
     std::string_view function_;
     int threads_;
+    int residentBlocks_ = 0;
     std::string config_;
 };
 

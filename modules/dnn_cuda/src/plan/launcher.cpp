@@ -16,7 +16,8 @@ namespace {
 Machine cappedMachine(int cap) {
     Machine machine = csl::describeDevice(csl::currentDevice());
     if (cap == 0 || cap >= machine.architecture) return machine;
-    if (cap < csl::kOldestArchitecture) fail("sm_{} is older than sm_{}, the oldest supported", cap, csl::kOldestArchitecture);
+    if (cap < csl::kOldestArchitecture)
+        fail("sm_{} is older than sm_{}, the oldest supported", cap, csl::kOldestArchitecture);
     const std::size_t kibibytes = cap < 80 ? 64 : cap == 80 || cap == 87 ? 163 : cap < 90 ? 99 : 227;
     machine.architecture = cap;
     machine.sharedBytesPerBlock = std::min(machine.sharedBytesPerBlock, kibibytes << 10);
@@ -31,12 +32,16 @@ csl::DiskCache cacheFor(const Options& options, std::string_view folder) {
 
 Launcher::Launcher(const Options& options)
     : machine_(cappedMachine(options.architectureCap)),
-      start_(machine_.architecture >= 90 && options.optimizations.has(Optimization::EarlyLaunch) ? csl::Start::Early : csl::Start::AfterPrevious),
+      start_(machine_.architecture >= 90 && options.optimizations.has(Optimization::EarlyLaunch)
+                 ? csl::Start::Early
+                 : csl::Start::AfterPrevious),
       usesLibraries_(options.optimizations.has(Optimization::Libraries) && options.architectureCap == 0),
-      kernels_(csl::Compiler(machine_.architecture, csl::describeDevice(csl::currentDevice()).architecture, kernelHeaders(), cacheFor(options, "kernels"))) {}
+      kernels_(csl::Compiler(machine_.architecture, csl::describeDevice(csl::currentDevice()).architecture,
+                             kernelHeaders(), cacheFor(options, "kernels"))) {}
 
 std::string Launcher::describe() const {
-    return fmt::format("{} {} {} {} {}", machine_.name, machine_.multiprocessors, start_ == csl::Start::Early, usesLibraries_, kernels_.fingerprint());
+    return fmt::format("{} {} {} {} {}", machine_.name, machine_.multiprocessors, start_ == csl::Start::Early,
+                       usesLibraries_, kernels_.fingerprint());
 }
 
 std::optional<Recipe> Launcher::realize(const Step& step, const Choice& choice) {
@@ -62,30 +67,37 @@ auto Launcher::withBound(const KernelLaunch& launch, const Addresses& addresses,
 void Launcher::enqueue(const Recipe& recipe, const Addresses& addresses) {
     for (const Launch& launch : recipe.launches) {
         if (const auto* own = std::get_if<KernelLaunch>(&launch)) {
-            withBound(*own, addresses, [&](auto kernel, const auto& policy, void** arguments) { csl::launchKernelIndirect(kernel, policy, stream_, arguments); });
+            withBound(*own, addresses, [&](auto kernel, const auto& policy, void** arguments) {
+                csl::launchKernelIndirect(kernel, policy, stream_, arguments);
+            });
         } else {
             std::get<LibraryLaunch>(launch)(addresses, stream_);
         }
     }
 }
 
-std::vector<csl::GraphNode> Launcher::add(csl::Graph& graph, const Recipe& recipe, const Addresses& addresses, std::vector<csl::GraphNode> after) {
+std::vector<csl::GraphNode> Launcher::add(csl::Graph& graph, const Recipe& recipe, const Addresses& addresses,
+                                          std::vector<csl::GraphNode> after) {
     std::vector<csl::GraphNode> nodes;
     for (const Launch& launch : recipe.launches) {
         if (const auto* own = std::get_if<KernelLaunch>(&launch)) {
-            nodes.push_back(withBound(*own, addresses, [&](auto... parts) { return graph.addKernel(parts..., after); }));
+            nodes.push_back(
+                withBound(*own, addresses, [&](auto... parts) { return graph.addKernel(parts..., after); }));
         } else {
-            nodes.push_back(graph.addCaptured([&](csl::StreamView stream) { std::get<LibraryLaunch>(launch)(addresses, stream); }, after));
+            nodes.push_back(graph.addCaptured(
+                [&](csl::StreamView stream) { std::get<LibraryLaunch>(launch)(addresses, stream); }, after));
         }
         after = {nodes.back()};
     }
     return nodes;
 }
 
-bool Launcher::update(csl::GraphExec& graph, const std::vector<csl::GraphNode>& nodes, const Recipe& recipe, const Addresses& addresses) {
+bool Launcher::update(csl::GraphExec& graph, const std::vector<csl::GraphNode>& nodes, const Recipe& recipe,
+                      const Addresses& addresses) {
     if (!std::ranges::all_of(nodes, &csl::GraphNode::isKernel)) return false;
     for (std::size_t i = 0; i < nodes.size(); ++i) {
-        withBound(std::get<KernelLaunch>(recipe.launches[i]), addresses, [&](auto... parts) { graph.update(nodes[i], parts...); });
+        withBound(std::get<KernelLaunch>(recipe.launches[i]), addresses,
+                  [&](auto... parts) { graph.update(nodes[i], parts...); });
     }
     return true;
 }

@@ -30,10 +30,12 @@ public:
     void enqueue(const Recipe& recipe, const Addresses& addresses);
 
     /// Returns a node for each launch.
-    std::vector<csl::GraphNode> add(csl::Graph& graph, const Recipe& recipe, const Addresses& addresses, std::vector<csl::GraphNode> after);
+    std::vector<csl::GraphNode> add(csl::Graph& graph, const Recipe& recipe, const Addresses& addresses,
+                                    std::vector<csl::GraphNode> after);
 
     /// Gives those nodes new addresses. False if that can't be done, because a library's work is among them.
-    [[nodiscard]] bool update(csl::GraphExec& graph, const std::vector<csl::GraphNode>& nodes, const Recipe& recipe, const Addresses& addresses);
+    [[nodiscard]] bool update(csl::GraphExec& graph, const std::vector<csl::GraphNode>& nodes, const Recipe& recipe,
+                              const Addresses& addresses);
 
     /// The microseconds that a recipe takes when it runs again and again, each time after itself.
     [[nodiscard]] double timeAlone(const Step& step, const Recipe& recipe, Addresses addresses);

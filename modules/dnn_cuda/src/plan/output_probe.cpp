@@ -10,7 +10,8 @@ std::vector<double> probeOutput(Launcher& launcher, const Step& step, const Reci
     const auto [first, end] = step.output.layout.bounds();
     const std::int64_t count = std::min(end - first, kMostElements);
     const DataType type = step.output.type;
-    const csl::Span<std::byte> window(csl::DevicePtr(bindings.buffers[step.output.buffer] + (end - count) * sizeOf(type)), count * sizeOf(type));
+    const csl::Span<std::byte> window(
+        csl::DevicePtr(bindings.buffers[step.output.buffer] + (end - count) * sizeOf(type)), count * sizeOf(type));
     const Tensor saved = Tensor::zeros(type, Shape{count});
     const Tensor written = Tensor::zeros(type, Shape{count});
     std::ranges::fill(written.bytes(), std::byte{0xff});

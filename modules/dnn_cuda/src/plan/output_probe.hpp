@@ -6,7 +6,8 @@ namespace cv::dnn_cuda {
 
 /// Runs a recipe over a poisoned output, and returns the end of what it wrote, where partial tiles are.
 /// The memory around the output is left as it was.
-[[nodiscard]] std::vector<double> probeOutput(Launcher& launcher, const Step& step, const Recipe& recipe, const Bindings& bindings);
+[[nodiscard]] std::vector<double> probeOutput(Launcher& launcher, const Step& step, const Recipe& recipe,
+                                              const Bindings& bindings);
 
 /// Whether two probes of a step differ by no more than the order of a sum explains.
 [[nodiscard]] bool probesAgree(const Step& step, const std::vector<double>& a, const std::vector<double>& b);

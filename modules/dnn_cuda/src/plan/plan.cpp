@@ -8,7 +8,11 @@
 namespace cv::dnn_cuda {
 
 Plan::Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entries, Concurrency concurrency)
-    : launcher_(&launcher), schedule_(&schedule), entries_(std::move(entries)), concurrency_(concurrency), scratchOffsets_(kMostLanes + 1) {
+    : launcher_(&launcher),
+      schedule_(&schedule),
+      entries_(std::move(entries)),
+      concurrency_(concurrency),
+      scratchOffsets_(kMostLanes + 1) {
     for (std::size_t step = 0; step < entries_.size(); ++step) {
         std::size_t& bytes = scratchOffsets_[schedule.lanes[step] + 1];
         bytes = std::max(bytes, roundUp(entries_[step].recipe.scratchBytes, kBufferAlignment));
@@ -51,11 +55,16 @@ bool Plan::patch(const Bindings& bindings) {
     if (bindings.buffers == bound_.buffers) return true;
     // Taken out meanwhile, so that a failure leaves no half-patched graph behind.
     csl::GraphExec graph = *std::exchange(graph_, std::nullopt);
-    const auto moved = [&](const Place& place) { return bindings.buffers[place.buffer] != bound_.buffers[place.buffer]; };
+    const auto moved = [&](const Place& place) {
+        return bindings.buffers[place.buffer] != bound_.buffers[place.buffer];
+    };
     for (std::size_t index = 0; index < entries_.size(); ++index) {
         const Step& step = schedule_->steps[index];
-        if (!moved(step.output) && std::ranges::none_of(step.inputs, moved) && std::ranges::none_of(step.operands, moved)) continue;
-        if (!launcher_->update(graph, nodes_[index], entries_[index].recipe, addressesOf(index, bindings))) return false;
+        if (!moved(step.output) && std::ranges::none_of(step.inputs, moved) &&
+            std::ranges::none_of(step.operands, moved))
+            continue;
+        if (!launcher_->update(graph, nodes_[index], entries_[index].recipe, addressesOf(index, bindings)))
+            return false;
     }
     graph_ = std::move(graph);
     bound_ = bindings;

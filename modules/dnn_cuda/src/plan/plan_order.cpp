@@ -21,7 +21,9 @@ Walk walkByRows(const Step& step) {
     return {whole.select(rows).collapsed().around(whole.select({last}))};
 }
 
-Arguments& addOperand(Arguments& arguments, const Place& place) { return arguments.operand(place, place.layout.strides); }
+Arguments& addOperand(Arguments& arguments, const Place& place) {
+    return arguments.operand(place, place.layout.strides);
+}
 
 }  // namespace
 
@@ -43,14 +45,23 @@ Recipe planSort(const Step& step) {
     std::int64_t run = std::min<std::int64_t>(std::bit_ceil<std::uint64_t>(length), kLongestRun);
     const std::int64_t runsPerRow = ceilDiv(length, run);
     Arguments first;
-    first.operand(keys, walk.space.strides.back()).integer(run).divisor(runsPerRow).pointer(kScratch).integer(run >= length ? 1 : 0);
-    KernelLaunch sorting = writer("sortRuns", kLongestRun / 2).finish(step, walk, first, count / length * runsPerRow, run * entryBytes);
+    first.operand(keys, walk.space.strides.back())
+        .integer(run)
+        .divisor(runsPerRow)
+        .pointer(kScratch)
+        .integer(run >= length ? 1 : 0);
+    KernelLaunch sorting =
+        writer("sortRuns", kLongestRun / 2).finish(step, walk, first, count / length * runsPerRow, run * entryBytes);
     sorting.policy.block = narrow<unsigned>(std::max<std::int64_t>(run / 2, 32));
 
     Recipe recipe(std::move(sorting));
     for (std::size_t from = 0; run < length; run *= 2, from = passBytes - from) {
         Arguments pass;
-        pass.pointer(kScratch, from).integer(count).integer(run).pointer(kScratch, passBytes - from).integer(2 * run >= length ? 1 : 0);
+        pass.pointer(kScratch, from)
+            .integer(count)
+            .integer(run)
+            .pointer(kScratch, passBytes - from)
+            .integer(2 * run >= length ? 1 : 0);
         recipe.launches.emplace_back(writer("mergeRuns", kThreads).finish(step, walk, pass, ceilDiv(count, kThreads)));
         recipe.scratchBytes = 2 * passBytes;
     }

@@ -11,7 +11,8 @@ namespace cv::dnn_cuda {
 namespace {
 
 /// Adds the ways to divide the depth, for a tiling whose rows and columns are settled.
-void addDepthSplits(ProductTiling tiling, const ProductShape& shape, const Machine& machine, std::vector<ProductTiling>& all) {
+void addDepthSplits(ProductTiling tiling, const ProductShape& shape, const Machine& machine,
+                    std::vector<ProductTiling>& all) {
     const std::int64_t chunks = chunksOf(shape);
     const auto add = [&](int warpsK, std::int64_t ofWarp, int stages) {
         tiling.warpsK = warpsK;
@@ -33,11 +34,24 @@ std::vector<ProductTiling> allTilings(const ProductShape& shape, const Machine& 
     std::vector<ProductTiling> all;
     for (const TileMath math : {TileMath::Half, TileMath::Split, TileMath::Plain}) {
         if (!ProductTiling{.math = math, .stages = 2}.suits(shape, machine)) continue;
-        for (const auto& [tilesM, warpsM] : {std::pair{1, 1}, {1, 2}, {1, 4}, {1, 8}, {2, 1}, {2, 2}, {2, 4}, {2, 8}, {4, 1}, {4, 2}, {4, 4}}) {
-            for (const auto& [tilesN, warpsN] : {std::pair{1, 1}, {2, 1}, {3, 1}, {4, 1}, {5, 1}, {8, 1}, {1, 4}, {2, 2}, {2, 4}, {4, 2}, {4, 4}, {8, 2}}) {
+        for (const auto& [tilesM, warpsM] :
+             {std::pair{1, 1}, {1, 2}, {1, 4}, {1, 8}, {2, 1}, {2, 2}, {2, 4}, {2, 8}, {4, 1}, {4, 2}, {4, 4}}) {
+            for (const auto& [tilesN, warpsN] : {std::pair{1, 1},
+                                                 {2, 1},
+                                                 {3, 1},
+                                                 {4, 1},
+                                                 {5, 1},
+                                                 {8, 1},
+                                                 {1, 4},
+                                                 {2, 2},
+                                                 {2, 4},
+                                                 {4, 2},
+                                                 {4, 4},
+                                                 {8, 2}}) {
                 const ProductTiling tiling{math, tilesM, tilesN, warpsM, warpsN};
-                const bool mostlyEmpty = (tiling.rows() > ProductTiling::kTileRows && tiling.rows() >= 2 * shape.rows) ||
-                                         (tiling.columns() > ProductTiling::kTileColumns && tiling.columns() >= 2 * shape.columns);
+                const bool mostlyEmpty =
+                    (tiling.rows() > ProductTiling::kTileRows && tiling.rows() >= 2 * shape.rows) ||
+                    (tiling.columns() > ProductTiling::kTileColumns && tiling.columns() >= 2 * shape.columns);
                 if (!mostlyEmpty) addDepthSplits(tiling, shape, machine, all);
             }
         }
@@ -56,18 +70,21 @@ std::vector<Ints> proposeProducts(const Step& step, const Machine& machine, std:
     const ProductShape shape(step);
     // The estimate is rough, so each further tiling of a block's shape, and of a kind of arithmetic, counts as dearer.
     std::vector<std::pair<double, ProductTiling>> ranked;
-    for (const ProductTiling& tiling : allTilings(shape, machine)) ranked.emplace_back(estimateCycles(tiling, shape, machine), tiling);
+    for (const ProductTiling& tiling : allTilings(shape, machine))
+        ranked.emplace_back(estimateCycles(tiling, shape, machine), tiling);
     const auto sort = [&] { std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; }); };
     sort();
     std::map<std::tuple<TileMath, int, int>, int> earlier;
-    for (auto& [cycles, tiling] : ranked) cycles *= 1 + 0.06 * earlier[{tiling.math, tiling.rows(), tiling.columns()}]++;
+    for (auto& [cycles, tiling] : ranked)
+        cycles *= 1 + 0.06 * earlier[{tiling.math, tiling.rows(), tiling.columns()}]++;
     sort();
 
     std::vector<Ints> proposals;
     for (std::size_t i = 0; i < std::min(limit, ranked.size()); ++i) proposals.push_back(ranked[i].second.parameters());
     // Plain multiply-adds always get their turn: on GeForce cards they beat the split.
     const auto plain = std::ranges::find(ranked, TileMath::Plain, [](const auto& entry) { return entry.second.math; });
-    if (limit > 1 && plain != ranked.end() && std::cmp_greater_equal(plain - ranked.begin(), limit)) proposals.back() = plain->second.parameters();
+    if (limit > 1 && plain != ranked.end() && std::cmp_greater_equal(plain - ranked.begin(), limit))
+        proposals.back() = plain->second.parameters();
     return proposals;
 }
 
@@ -84,12 +101,17 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
     const int width = std::min(vectorWidth(step, shape.space, last), perThread >= 8 ? 8 : perThread >= 4 ? 4 : 2);
     const int items = ceilDiv(perThread, width);
 
+    const bool loadsEarly = items <= (tiling->stages == 1 ? 2 : 1);
+    const int registers =
+        tiling->registers(shape) + (loadsEarly ? items * width * narrow<int>(step.operands.size()) : 0);
+
     Arguments arguments;
     arguments.operand(step.inputs[0], shape.inputStrides()).window(shape.window, step.inputs[0].layout);
     arguments.divisor(shape.channels).integer(shape.channelPitch).operand(step.inputs[1], shape.weightStrides());
     arguments.integer(shape.depth).integer(shape.rows);
     arguments.divisor(ceilDiv(shape.columns, tiling->columns())).divisor(ceilDiv(shape.rows, tiling->rows()));
     return KernelWriter("product.cuh", "product", tiling->threads())
+        .residentBlocks(std::clamp(65536 / std::max(roundUp(registers, 8), 64) / tiling->threads(), 1, 16))
         .alias("Tile", tileClass(tiling->math, shape.element))
         .alias("Input", step.inputs[0].type)
         .window(shape.window)
@@ -103,11 +125,13 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
         .constant("kStages", tiling->stages)
         .constant("kLoadWidth", shape.loadWidth)
         .constant("kPartialPitch", tiling->partialPitch())
-        .constant("kEpilogueBatch", 4)
-        .flag("kLoadsEpilogueEarly", items <= (tiling->stages == 1 ? 4 : 1))
+        .constant("kEpilogueBatch", 2)
+        .flag("kLoadsEpilogueEarly", loadsEarly)
         .flag("kRowsFastest", rowsFastest)
+        .constant("kDepth", step.inputs[1].isConstant ? narrow<int>(shape.depth) : 0)
         .flag("kConstantWeights", step.inputs[1].isConstant)
-        .finish(step, {shape.space, last, width}, std::move(arguments), tiling->blocks(shape), tiling->sharedBytes(shape));
+        .finish(step, {shape.space, last, width}, std::move(arguments), tiling->blocks(shape),
+                tiling->sharedBytes(shape));
 }
 
 }  // namespace cv::dnn_cuda

@@ -47,7 +47,8 @@ KernelLaunch planRows(const Step& step, const Machine& machine) {
     // Neighbouring rows share a warp as far as a cache line reaches, or only a sector where rows are scarce.
     const std::int64_t vectorBytes = std::int64_t{4} * walk.width;
     const bool scarce = rows * vectorBytes < std::int64_t{128} * machine.multiprocessors;
-    const int neighbourBits = alongRow ? 0 : std::min(bitsFor(ceilDiv<std::int64_t>(scarce ? 32 : 128, vectorBytes)), bitsFor(rows));
+    const int neighbourBits =
+        alongRow ? 0 : std::min(bitsFor(ceilDiv<std::int64_t>(scarce ? 32 : 128, vectorBytes)), bitsFor(rows));
     const int neededBits = bitsFor(ceilDiv(items, kBatch));
     const int threadBits = std::clamp(neededBits + neighbourBits, 7, alongRow ? 9 : 8);
     const int teamBits = std::min(neededBits, threadBits - neighbourBits);
@@ -59,7 +60,8 @@ KernelLaunch planRows(const Step& step, const Machine& machine) {
         .constant("kBatch", kBatch)
         .flag("kVectorsAlongRow", alongRow)
         .flag("kStoresWholeRow", step.output.shape() == step.expression.shape)
-        .finish(step, walk, Arguments().integer(rows).integer(items).integer(neighbourBits).integer(teamBits), ceilDiv(rows, threads >> teamBits), sharedBytes);
+        .finish(step, walk, Arguments().integer(rows).integer(items).integer(neighbourBits).integer(teamBits),
+                ceilDiv(rows, threads >> teamBits), sharedBytes);
 }
 
 }  // namespace cv::dnn_cuda

@@ -11,7 +11,9 @@ namespace {
 
 constexpr int kThreads = 128;
 
-const Window& windowOf(const Step& step) { return step.is<Pool>() ? step.as<Pool>()->window : step.as<Convolution>()->window; }
+const Window& windowOf(const Step& step) {
+    return step.is<Pool>() ? step.as<Pool>()->window : step.as<Convolution>()->window;
+}
 
 /// A pool has no weights, and its input stands in for them.
 const Place& weightsOf(const Step& step) { return step.inputs.back(); }
@@ -25,7 +27,9 @@ int widestVector(const Step& step) {
 std::string_view kindOf(const Step& step) {
     if (!step.is<Pool>()) return "WindowKind::Depthwise";
     const Pool::Kind kind = step.as<Pool>()->kind;
-    return kind == Pool::Kind::Sum ? "WindowKind::Sum" : kind == Pool::Kind::Max ? "WindowKind::Max" : "WindowKind::ArgMax";
+    return kind == Pool::Kind::Sum   ? "WindowKind::Sum"
+           : kind == Pool::Kind::Max ? "WindowKind::Max"
+                                     : "WindowKind::ArgMax";
 }
 
 }  // namespace
@@ -35,7 +39,9 @@ std::vector<Ints> proposeWindows(const Step& step, const Machine& machine) {
     for (int width = widestVector(step); width >= 2 || widths.empty(); width /= 2) widths.push_back({width});
     // A small layer is over sooner with more threads that each do less.
     const std::int64_t fillsTheGpu = std::int64_t{2} * kThreads * machine.multiprocessors;
-    std::ranges::stable_sort(widths, {}, [&](const Ints& width) { return -std::min(elementCount(step.expression.shape) / width[0], fillsTheGpu); });
+    std::ranges::stable_sort(widths, {}, [&](const Ints& width) {
+        return -std::min(elementCount(step.expression.shape) / width[0], fillsTheGpu);
+    });
     return widths;
 }
 
@@ -58,8 +64,12 @@ std::optional<Recipe> planWindow(const Step& step, const Ints& parameters) {
     const DataType sum = widened(input.type);
     const bool sums = !step.is<Pool>() || step.as<Pool>()->kind == Pool::Kind::Sum;
     Arguments arguments;
-    arguments.operand(input, pick(inputStrides, order)).window(window, input.layout).operand(weights, pick(weightStrides, order));
-    arguments.integer(input.shape()[1]).integer(vectors).literal(sum, identityOf(sums ? Opcode::Add : Opcode::Maximum, sum));
+    arguments.operand(input, pick(inputStrides, order))
+        .window(window, input.layout)
+        .operand(weights, pick(weightStrides, order));
+    arguments.integer(input.shape()[1])
+        .integer(vectors)
+        .literal(sum, identityOf(sums ? Opcode::Add : Opcode::Maximum, sum));
 
     constexpr std::int64_t kMostUnrolled = 49;
     constexpr std::size_t kMostPreloadedBytes = 224;

@@ -10,7 +10,10 @@ double estimateCycles(const ProductTiling& tiling, const ProductShape& shape, co
     const auto rounds = static_cast<double>(tiling.rounds(shape));
     const double warps = tiling.threads() / 32.0;
     const double resident = std::clamp(std::floor(std::min({65536.0 / (tiling.threads() * tiling.registers(shape)),
-        static_cast<double>(machine.sharedBytesPerBlock) / static_cast<double>(tiling.sharedBytes(shape) + 1024), 64 / warps})), 1.0, blocks);
+                                                            static_cast<double>(machine.sharedBytesPerBlock) /
+                                                                static_cast<double>(tiling.sharedBytes(shape) + 1024),
+                                                            64 / warps})),
+                                       1.0, blocks);
     const double waves = std::ceil(blocks / resident);
 
     const double chunks = rounds * tiling.chunks;
@@ -22,9 +25,11 @@ double estimateCycles(const ProductTiling& tiling, const ProductShape& shape, co
     const double throughL1 = warps * chunks * (8 * loads + ofColumns * tiling.tilesN);
     const double depthBytes = static_cast<double>(chunksOf(shape)) * ProductTiling::kChunkBytes;
     const double reuse = std::sqrt(static_cast<double>(elementCount(shape.window.extents)));
-    const double throughL2 = depthBytes * (tiling.rows() / reuse + tiling.columns() * (tiling.stages == 1 && waves == 1 ? 0.4 : 1)) / 32;
+    const double throughL2 =
+        depthBytes * (tiling.rows() / reuse + tiling.columns() * (tiling.stages == 1 && waves == 1 ? 0.4 : 1)) / 32;
     const double epilogue = tiling.rows() * tiling.columns() * (tiling.warpsK / 16.0 + 0.1);
-    const double busy = std::max({multiplying, throughL1, throughL2}) + 0.3 * (multiplying + throughL1 + throughL2) + epilogue;
+    const double busy =
+        std::max({multiplying, throughL1, throughL2}) + 0.3 * (multiplying + throughL1 + throughL2) + epilogue;
 
     const double ofWarp = chunks * (tiles * ofTile * 4 + loads * 8);
     const double latency = 1000 + ofWarp + (rounds - 1) * 250 + tiling.rows() * tiling.columns() / warps / 2;

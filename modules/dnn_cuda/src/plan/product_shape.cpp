@@ -15,8 +15,11 @@ struct Parts {
 
 bool isPointwise(const Window& window, const Step& step) {
     const Axes spatial = axisRange(2, window.rank() + 2);
-    const auto staysInside = [&](int axis) { return (step.expression.shape[axis] - 1) * window.strides[axis - 2] < step.inputs[0].shape()[axis]; };
-    return elementCount(window.extents) == 1 && window.pads == Ints(window.rank()) && std::ranges::all_of(spatial, staysInside);
+    const auto staysInside = [&](int axis) {
+        return (step.expression.shape[axis] - 1) * window.strides[axis - 2] < step.inputs[0].shape()[axis];
+    };
+    return elementCount(window.extents) == 1 && window.pads == Ints(window.rank()) &&
+           std::ranges::all_of(spatial, staysInside);
 }
 
 Parts partsOfConvolution(const Step& step, bool pointwise) {
@@ -26,12 +29,14 @@ Parts partsOfConvolution(const Step& step, bool pointwise) {
     const int rank = input.rank();
     Ints inputStrides(rank);
     inputStrides[0] = input.strides[0];
-    for (int axis = 2; pointwise && axis < rank; ++axis) inputStrides[axis] = input.strides[axis] * convolution.window.strides[axis - 2];
+    for (int axis = 2; pointwise && axis < rank; ++axis)
+        inputStrides[axis] = input.strides[axis] * convolution.window.strides[axis - 2];
     Ints filterStrides(rank);
     filterStrides[1] = filter.strides[0];
     const IndexSpace whole = spaceOf(step, {inputStrides, filterStrides});
 
-    Parts parts{whole.select({1}), whole.select(joined({0}, axisRange(2, pointwise ? rank : 2))), whole.select(axisRange(pointwise ? rank : 2, rank)), whole.select({1})};
+    Parts parts{whole.select({1}), whole.select(joined({0}, axisRange(2, pointwise ? rank : 2))),
+                whole.select(axisRange(pointwise ? rank : 2, rank)), whole.select({1})};
     const std::int64_t columns = filter.shape[0] / convolution.groups;
     parts.columns.extents = {columns};
     parts.groups.extents = {convolution.groups};
@@ -58,7 +63,8 @@ Parts partsOfMatMul(const Step& step) {
 
 }  // namespace
 
-ProductShape::ProductShape(const Step& step) : element(step.inputs[1].type), pieceDepth(16 / static_cast<int>(sizeOf(element))) {
+ProductShape::ProductShape(const Step& step)
+    : element(step.inputs[1].type), pieceDepth(16 / static_cast<int>(sizeOf(element))) {
     const auto* convolution = step.as<Convolution>();
     const bool pointwise = convolution == nullptr || isPointwise(convolution->window, step);
     const Parts parts = convolution != nullptr ? partsOfConvolution(step, pointwise) : partsOfMatMul(step);

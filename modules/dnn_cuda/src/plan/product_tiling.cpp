@@ -10,23 +10,28 @@ std::int64_t chunksOf(const ProductShape& shape) { return ceilDiv(shape.depth, s
 
 std::optional<ProductTiling> ProductTiling::from(const Ints& parameters) {
     const auto sane = [](std::int64_t value) { return value >= 1 && value <= 16; };
-    if (parameters.size() != 8 || parameters[0] < 0 || parameters[0] > 2 || !std::all_of(parameters.begin() + 1, parameters.end(), sane)) {
+    if (parameters.size() != 8 || parameters[0] < 0 || parameters[0] > 2 ||
+        !std::all_of(parameters.begin() + 1, parameters.end(), sane)) {
         return std::nullopt;
     }
     const auto at = [&](std::size_t index) { return static_cast<int>(parameters[index]); };
     return ProductTiling{static_cast<TileMath>(at(0)), at(1), at(2), at(3), at(4), at(5), at(6), at(7)};
 }
 
-Ints ProductTiling::parameters() const { return {static_cast<int>(math), tilesM, tilesN, warpsM, warpsN, warpsK, chunks, stages}; }
+Ints ProductTiling::parameters() const {
+    return {static_cast<int>(math), tilesM, tilesN, warpsM, warpsN, warpsK, chunks, stages};
+}
 
-std::int64_t ProductTiling::rounds(const ProductShape& shape) const { return ceilDiv(chunksOf(shape), std::int64_t{warpsK} * chunks); }
+std::int64_t ProductTiling::rounds(const ProductShape& shape) const {
+    return ceilDiv(chunksOf(shape), std::int64_t{warpsK} * chunks);
+}
 
 std::int64_t ProductTiling::blocks(const ProductShape& shape) const {
     return shape.groups * ceilDiv(shape.rows, rows()) * ceilDiv(shape.columns, columns());
 }
 
 std::size_t ProductTiling::sharedBytes(const ProductShape& shape) const {
-    const std::size_t weights = std::size_t{kChunkBytes} * stages * columns() * warpsK * chunks;
+    const std::size_t weights = std::size_t{kChunkBytes} * stages * columns() * (warpsK * chunks | 1);
     const std::size_t partials = sizeOf(widened(shape.element)) * warpsK * rows() * partialPitch();
     return std::max(weights, partials);
 }
@@ -46,7 +51,8 @@ bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) con
     const bool mathFits = math == TileMath::Half    ? shape.element == DataType::Half
                           : math == TileMath::Split ? shape.element == DataType::Float && machine.architecture >= 80
                                                     : shape.element != DataType::Half;
-    return mathFits && threads() <= 512 && (stages > 1 || rounds(shape) == 1) && sharedBytes(shape) <= machine.sharedBytesPerBlock &&
+    return mathFits && threads() <= 512 && (stages > 1 || rounds(shape) == 1) &&
+           sharedBytes(shape) <= machine.sharedBytesPerBlock &&
            registers(shape) <= std::min(kRegisterFile / roundUp(threads(), 128), 255);
 }
 

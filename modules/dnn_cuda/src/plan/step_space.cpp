@@ -16,7 +16,8 @@ int powerOfTwoIn(std::int64_t value, int limit) { return static_cast<int>(std::g
 
 IndexSpace spaceOf(const Step& step, const std::vector<Ints>& extra) {
     IndexSpace space{step.expression.shape, {}};
-    for (const Place& place : joined(step.operands, {step.output})) space.strides.push_back(place.layout.broadcastStrides(space.rank()));
+    for (const Place& place : joined(step.operands, {step.output}))
+        space.strides.push_back(place.layout.broadcastStrides(space.rank()));
     space.strides = joined(std::move(space.strides), extra);
     return space;
 }

@@ -26,8 +26,14 @@ struct Contest {
 
 class Tuner {
 public:
-    Tuner(Launcher& launcher, ChoiceStore& store, const Options& options, const Schedule& schedule, const Bindings& bindings)
-        : launcher_(launcher), store_(store), options_(options), schedule_(schedule), bindings_(bindings), entries_(schedule.steps.size()) {}
+    Tuner(Launcher& launcher, ChoiceStore& store, const Options& options, const Schedule& schedule,
+          const Bindings& bindings)
+        : launcher_(launcher),
+          store_(store),
+          options_(options),
+          schedule_(schedule),
+          bindings_(bindings),
+          entries_(schedule.steps.size()) {}
 
     Plan run() && {
         for (std::size_t index = 0; index < entries_.size(); ++index) recallOrEnter(index);
@@ -49,7 +55,9 @@ private:
         return recipe.has_value();
     }
 
-    void adoptFirstProposal(std::size_t index) { adopt(index, proposeChoices(schedule_.steps[index], launcher_.machine(), 1).at(0)); }
+    void adoptFirstProposal(std::size_t index) {
+        adopt(index, proposeChoices(schedule_.steps[index], launcher_.machine(), 1).at(0));
+    }
 
     void recallOrEnter(std::size_t index) {
         const Step& step = schedule_.steps[index];
@@ -65,7 +73,8 @@ private:
 
     /// Compiling is what takes the time, so the lists are as long as the cores allow.
     void propose() {
-        const std::size_t affordable = (60 + 14 * static_cast<std::size_t>(availableCores())) / std::max<std::size_t>(contests_.size(), 1);
+        const std::size_t affordable =
+            (60 + 14 * static_cast<std::size_t>(availableCores())) / std::max<std::size_t>(contests_.size(), 1);
         const std::size_t limit = thorough() ? 48 : std::clamp<std::size_t>(affordable, 3, 12);
         for (auto& [key, contest] : contests_) {
             const Step& step = schedule_.steps[contest.steps[0]];
@@ -103,7 +112,8 @@ private:
     }
 
     void decide(Contest& contest) {
-        // A library takes tenths of a second to load in every process, so it must have something to gain, and win clearly.
+        // A library takes tenths of a second to load in every process, so it must have something to gain, and win
+        // clearly.
         constexpr double kWorthALibrary = 25;
         constexpr double kLibraryHandicap = 1.05;
         constexpr double kHopeless = 1.5;
@@ -111,7 +121,9 @@ private:
         std::vector<Candidate>& candidates = contest.candidates;
         const auto time = [&](Candidate& candidate) {
             candidate.microseconds = launcher_.timeAlone(step, candidate.recipe, bindings_.addresses());
-            if (options_.verbose) logLine(fmt::format("{}: {} takes {:.2f} us", describe(step), candidate.choice.describe(), candidate.microseconds));
+            if (options_.verbose)
+                logLine(fmt::format("{}: {} takes {:.2f} us", describe(step), candidate.choice.describe(),
+                                    candidate.microseconds));
         };
         std::ranges::for_each(candidates, time);
         const std::vector<double> expected = probeOutput(launcher_, step, candidates[0].recipe, bindings_);
@@ -129,7 +141,8 @@ private:
         for (Candidate& candidate : candidates) {
             if (!finalists.empty() && candidate.microseconds > kHopeless * finalists[0].microseconds) break;
             if (finalists.size() == (thorough() ? 16U : 6U)) break;
-            if (candidate.choice == standard || probesAgree(step, expected, probeOutput(launcher_, step, candidate.recipe, bindings_))) {
+            if (candidate.choice == standard ||
+                probesAgree(step, expected, probeOutput(launcher_, step, candidate.recipe, bindings_))) {
                 finalists.push_back(std::move(candidate));
             } else if (options_.verbose) {
                 logLine(fmt::format("{}: {} gives another result", describe(step), candidate.choice.describe()));
@@ -142,7 +155,8 @@ private:
     static std::string describe(const Step& step) {
         if (!step.isProduct()) return fmt::format("'{}'", step.origin);
         const ProductShape shape(step);
-        return fmt::format("'{}' ({} x {} x {} x {}, {} taps)", step.origin, shape.groups, shape.rows, shape.columns, shape.depth, shape.depth / shape.channels);
+        return fmt::format("'{}' ({} x {} x {} x {}, {} taps)", step.origin, shape.groups, shape.rows, shape.columns,
+                           shape.depth, shape.depth / shape.channels);
     }
 
     double timeWhole(int launches) {
@@ -151,7 +165,8 @@ private:
     }
 
     void chooseConcurrency() {
-        if (std::ranges::count(schedule_.lanes, 0) == std::ssize(schedule_.lanes) || options_.tuning == Tuning::Off) return;
+        if (std::ranges::count(schedule_.lanes, 0) == std::ssize(schedule_.lanes) || options_.tuning == Tuning::Off)
+            return;
         Digester kinds;
         std::int64_t size = 0;
         for (const Step& step : schedule_.steps) {
@@ -178,7 +193,9 @@ private:
         double best = timeWhole(kLaunches);
         if (best > kMicrosecondsPerStep * static_cast<double>(entries_.size())) return;
         const double alone = best;
-        for (std::size_t rank = 1; std::ranges::any_of(contests_, [&](const auto& one) { return rank < one.second.candidates.size(); }); ++rank) {
+        for (std::size_t rank = 1;
+             std::ranges::any_of(contests_, [&](const auto& one) { return rank < one.second.candidates.size(); });
+             ++rank) {
             for (const auto& [key, contest] : contests_) {
                 if (rank >= contest.candidates.size() || std::chrono::steady_clock::now() > deadline) continue;
                 std::vector<Plan::Entry> before;
@@ -208,7 +225,8 @@ private:
 
 }  // namespace
 
-Plan tunePlan(Launcher& launcher, ChoiceStore& store, const Options& options, const Schedule& schedule, const Bindings& bindings) {
+Plan tunePlan(Launcher& launcher, ChoiceStore& store, const Options& options, const Schedule& schedule,
+              const Bindings& bindings) {
     return Tuner(launcher, store, options, schedule, bindings).run();
 }
 

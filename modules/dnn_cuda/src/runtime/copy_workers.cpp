@@ -42,7 +42,8 @@ public:
 
     void copy(std::span<std::byte> to, std::span<const std::byte> from, int threads) {
         const std::unique_lock lock(owner_, std::try_to_lock);
-        const int parts = narrow<int>(std::min<std::size_t>(from.size() / kLeastShare, threads > 0 ? std::min(threads, mostThreads_) : mostThreads_));
+        const int parts = narrow<int>(std::min<std::size_t>(
+            from.size() / kLeastShare, threads > 0 ? std::min(threads, mostThreads_) : mostThreads_));
         if (!lock || parts <= 1) {
             std::ranges::copy(from, to.begin());
             return;
@@ -99,7 +100,9 @@ private:
 
 }  // namespace
 
-void copyInParallel(std::span<std::byte> to, std::span<const std::byte> from, int threads) { Workers::instance().copy(to, from, threads); }
+void copyInParallel(std::span<std::byte> to, std::span<const std::byte> from, int threads) {
+    Workers::instance().copy(to, from, threads);
+}
 
 void releaseCopyWorkers() { Workers::instance().spinUntil(Clock::now() + kSpinAfterForward); }
 

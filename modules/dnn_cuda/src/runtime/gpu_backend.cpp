@@ -15,12 +15,16 @@ namespace {
 /// What the executables of one backend share.
 struct Gpu {
     explicit Gpu(const Options& chosen)
-        : options(chosen), launcher(chosen), memory(launcher.stream()),
-          choices(cacheFor(chosen, "tuning"), fmt::format("{} {}", launcher.describe(), static_cast<int>(chosen.tuning))) {}
+        : options(chosen),
+          launcher(chosen),
+          memory(launcher.stream()),
+          choices(cacheFor(chosen, "tuning"),
+                  fmt::format("{} {}", launcher.describe(), static_cast<int>(chosen.tuning))) {}
 
     /// Every entry starts with this.
     [[nodiscard]] csl::DeviceScope enter() const {
-        if (getpid() != process) fail("this Net used the GPU before the process forked, and CUDA can't be used after a fork");
+        if (getpid() != process)
+            fail("this Net used the GPU before the process forked, and CUDA can't be used after a fork");
         return csl::DeviceScope(device);
     }
 
@@ -35,8 +39,11 @@ struct Gpu {
 class GpuExecutable final : public Executable {
 public:
     GpuExecutable(Gpu& gpu, Schedule schedule)
-        : gpu_(gpu), schedule_(std::move(schedule)), weights_(gpu.memory.uploadConstants(schedule_.buffers)),
-          isRead_(schedule_.buffers.size()), bindings_{std::vector<std::byte*>(schedule_.buffers.size()), gpu.memory.overflowFlag()} {
+        : gpu_(gpu),
+          schedule_(std::move(schedule)),
+          weights_(gpu.memory.uploadConstants(schedule_.buffers)),
+          isRead_(schedule_.buffers.size()),
+          bindings_{std::vector<std::byte*>(schedule_.buffers.size()), gpu.memory.overflowFlag()} {
         for (std::size_t id = 0; id < weights_.size(); ++id) {
             if (weights_[id]) bindings_.buffers[id] = weights_[id]->get().get();
         }
@@ -57,12 +64,15 @@ public:
         for (const BufferId id : schedule_.outputs) {
             const Buffer& buffer = schedule_.buffers[id];
             const Tensor inArena = Tensor::borrow(buffer.type, buffer.layout.shape, bindings_.buffers[id]);
-            outputs.push_back(mailed_.contains(id) ? Tensor::zeros(buffer.type, buffer.layout.shape) : gpu_.memory.copy(inArena, residence));
+            outputs.push_back(mailed_.contains(id) ? Tensor::zeros(buffer.type, buffer.layout.shape)
+                                                   : gpu_.memory.copy(inArena, residence));
         }
         if (residence == Residence::Host || !mailed_.empty() || !uploads.empty()) gpu_.memory.synchronize();
         for (std::size_t i = 0; i < outputs.size(); ++i) {
             const auto mailed = mailed_.find(schedule_.outputs[i]);
-            if (mailed != mailed_.end()) std::copy_n(gpu_.memory.mailbox() + mailed->second, outputs[i].bytes().size(), outputs[i].bytes().data());
+            if (mailed != mailed_.end())
+                std::copy_n(gpu_.memory.mailbox() + mailed->second, outputs[i].bytes().size(),
+                            outputs[i].bytes().data());
         }
         if (residence == Residence::Host) releaseCopyWorkers();
         return outputs;
@@ -81,7 +91,8 @@ public:
         for (const auto& [choice, recipe] : plan_.value().entries()) {
             const Step& step = schedule_.steps[profiles.size()];
             const Work work = workOf(step);
-            profiles.push_back({step.origin, choice.describe(), step.expression.shape, gpu_.launcher.timeAlone(step, recipe, bindings_.addresses()), work.bytes, work.flops});
+            profiles.push_back({step.origin, choice.describe(), step.expression.shape,
+                                gpu_.launcher.timeAlone(step, recipe, bindings_.addresses()), work.bytes, work.flops});
         }
         return profiles;
     }
@@ -102,7 +113,8 @@ private:
         std::byte* const arena = gpu_.memory.reserveArena(schedule_.arenaBytes);
         if (arena == std::exchange(arena_, arena)) return;
         for (BufferId id = 0; id < std::ssize(schedule_.buffers); ++id) {
-            if (schedule_.buffers[id].inArena() && !mailed_.contains(id)) bindings_.buffers[id] = arena + schedule_.buffers[id].arenaOffset;
+            if (schedule_.buffers[id].inArena() && !mailed_.contains(id))
+                bindings_.buffers[id] = arena + schedule_.buffers[id].arenaOffset;
         }
     }
 
@@ -112,7 +124,9 @@ private:
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             const BufferId id = schedule_.inputs[i];
             if (!isRead_[id]) continue;
-            const Tensor& resident = inputs[i].residence == Residence::Device ? inputs[i] : uploads.emplace_back(gpu_.memory.copy(inputs[i], Residence::Device));
+            const Tensor& resident = inputs[i].residence == Residence::Device
+                                         ? inputs[i]
+                                         : uploads.emplace_back(gpu_.memory.copy(inputs[i], Residence::Device));
             bindings_.buffers[id] = resident.bytes().data();
         }
         return uploads;
@@ -160,7 +174,9 @@ public:
 
     bool takeOverflow() override { return gpu_.memory.takeOverflow(); }
     [[nodiscard]] std::string name() const override { return gpu_.launcher.machine().name; }
-    [[nodiscard]] std::size_t deviceBytes() const override { return gpu_.memory.deviceBytes() + gpu_.launcher.scratchBytes(); }
+    [[nodiscard]] std::size_t deviceBytes() const override {
+        return gpu_.memory.deviceBytes() + gpu_.launcher.scratchBytes();
+    }
 
 private:
     Gpu gpu_;

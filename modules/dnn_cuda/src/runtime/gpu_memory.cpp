@@ -50,7 +50,8 @@ bool GpuMemory::takeOverflow() {
 Tensor GpuMemory::allocate(DataType type, const Shape& shape, Residence residence) {
     if (residence == Residence::Host) return pinned_.allocate(type, shape);
     Layout layout = Layout::contiguous(shape);
-    const auto memory = std::make_shared<csl::ManagedPtr<std::byte>>(pool_.allocate<std::byte>(Buffer{.type = type, .layout = layout}.bytes(), stream_));
+    const auto memory = std::make_shared<csl::ManagedPtr<std::byte>>(
+        pool_.allocate<std::byte>(Buffer{.type = type, .layout = layout}.bytes(), stream_));
     return {type, std::move(layout), {memory, memory->get().get()}, residence};
 }
 
@@ -68,7 +69,8 @@ void GpuMemory::stage(const Tensor& source, StagedInput& input, int threads) {
     if (input.epoch == epoch_) synchronize();  // its last upload may still be reading
     const std::span<const std::byte> bytes = source.bytes();
     if (!input.resident.storage || input.host.type != source.type || input.host.shape() != source.shape()) {
-        input = {allocate(source.type, source.shape(), Residence::Host), allocate(source.type, source.shape(), Residence::Device)};
+        input = {allocate(source.type, source.shape(), Residence::Host),
+                 allocate(source.type, source.shape(), Residence::Device)};
     }
     input.epoch = epoch_;
     // In pieces, so that each travels while the next is copied.

@@ -21,8 +21,12 @@ struct GraphRunner::Stage {
     std::vector<LoopRunner> loops;
 };
 
-GraphRunner::GraphRunner(const RunnerContext& context, const Graph& graph, Frontier start, std::vector<TensorId> outputs)
-    : context_(context), graph_(graph), outputs_(std::move(outputs)), start_(std::make_shared<const Position>(std::move(start))),
+GraphRunner::GraphRunner(const RunnerContext& context, const Graph& graph, Frontier start,
+                         std::vector<TensorId> outputs)
+    : context_(context),
+      graph_(graph),
+      outputs_(std::move(outputs)),
+      start_(std::make_shared<const Position>(std::move(start))),
       stages_(std::make_unique<LruCache<Stage>>(kMostStages)) {}
 
 GraphRunner::GraphRunner(GraphRunner&&) noexcept = default;
@@ -52,10 +56,13 @@ GraphRunner::Stage& GraphRunner::stageFor(const Position& position, const std::v
         if (isNew) entry->second = context_.backend.toHost(slots[slot]);
         return entry->second;
     };
-    const auto fits = [](const TensorType& type, const Tensor& tensor) { return type.type == tensor.type && type.shape == tensor.shape(); };
+    const auto fits = [](const TensorType& type, const Tensor& tensor) {
+        return type.type == tensor.type && type.shape == tensor.shape();
+    };
     Stage* known = stages_->find([&](const Stage& stage) {
         return stage.position == position.digest && std::ranges::equal(stage.slots, slots, fits) &&
-               std::ranges::all_of(stage.guards, [&](const Guard& guard) { return identical(guard.value, readSlot(guard.slot)); });
+               std::ranges::all_of(stage.guards,
+                                   [&](const Guard& guard) { return identical(guard.value, readSlot(guard.slot)); });
     });
     if (known != nullptr) return *known;
 
@@ -63,7 +70,8 @@ GraphRunner::Stage& GraphRunner::stageFor(const Position& position, const std::v
     for (const Tensor& slot : slots) stage.slots.push_back({slot.type, slot.shape()});
     Segment segment = lowerSegment({context_.model, graph_, outputs_, position.frontier, stage.slots, readSlot});
     stage.guards = std::move(segment.guards);
-    stage.executable = context_.backend.load(optimize(std::move(segment.program), context_.target, context_.optimizations, context_.weightRanges));
+    stage.executable = context_.backend.load(
+        optimize(std::move(segment.program), context_.target, context_.optimizations, context_.weightRanges));
     if (segment.next) stage.next = std::make_shared<const Position>(*std::move(segment.next));
     stage.carried = std::move(segment.carried);
     for (LoopCall& call : segment.loops) stage.loops.emplace_back(context_, std::move(call));

@@ -31,7 +31,10 @@ Tensor scalar(DataType type, std::int64_t value) { return Tensor::of(type, {}, I
 }  // namespace
 
 LoopRunner::LoopRunner(const RunnerContext& context, LoopCall call)
-    : context_(context), call_(std::move(call)), body_(*call_.node->subgraphs().at(0)), runner_(context, body_, startOfBody(body_, call_), body_.outputs) {}
+    : context_(context),
+      call_(std::move(call)),
+      body_(*call_.node->subgraphs().at(0)),
+      runner_(context, body_, startOfBody(body_, call_), body_.outputs) {}
 
 Tensor LoopRunner::argument(TensorId id, const std::vector<Tensor>& slots) const {
     const auto& source = call_.arguments.at(id);
@@ -55,7 +58,8 @@ Tensor LoopRunner::stack(const std::vector<Tensor>& parts, TensorId output) cons
     auto next = whole.bytes().begin();
     for (const Tensor& part : parts) {
         if (part.shape() != parts[0].shape() || part.type != whole.type) {
-            fail("a result changes from {} to {} between iterations", toString(parts[0].shape()), toString(part.shape()));
+            fail("a result changes from {} to {} between iterations", toString(parts[0].shape()),
+                 toString(part.shape()));
         }
         next = std::ranges::copy(part.bytes(), next).out;
     }
@@ -64,33 +68,38 @@ Tensor LoopRunner::stack(const std::vector<Tensor>& parts, TensorId output) cons
 
 std::vector<Tensor> LoopRunner::run(const std::vector<Tensor>& slots) {
     const Node& node = *call_.node;
-    return withContext([&] { return node.label(); }, [&] {
-        const std::int64_t count = node.inputs[0] == kAbsent ? std::numeric_limits<std::int64_t>::max() : readScalar(argument(node.inputs[0], slots));
-        const bool conditional = node.inputs[1] != kAbsent;
-        std::vector<Tensor> state{conditional ? argument(node.inputs[1], slots) : scalar(DataType::Bool, 1)};
-        for (std::size_t i = 2; i < node.inputs.size(); ++i) state.push_back(argument(node.inputs[i], slots));
+    return withContext(
+        [&] { return node.label(); },
+        [&] {
+            const std::int64_t count = node.inputs[0] == kAbsent ? std::numeric_limits<std::int64_t>::max()
+                                                                 : readScalar(argument(node.inputs[0], slots));
+            const bool conditional = node.inputs[1] != kAbsent;
+            std::vector<Tensor> state{conditional ? argument(node.inputs[1], slots) : scalar(DataType::Bool, 1)};
+            for (std::size_t i = 2; i < node.inputs.size(); ++i) state.push_back(argument(node.inputs[i], slots));
 
-        std::vector<std::vector<Tensor>> results(body_.outputs.size() - state.size());
-        for (std::int64_t iteration = 0; iteration < count && (!conditional || readScalar(state[0]) != 0); ++iteration) {
-            const auto given = [&](TensorId id) {
-                const auto input = std::ranges::find(body_.inputs, id) - body_.inputs.begin();
-                if (input == std::ssize(body_.inputs)) return argument(id, slots);
-                return input == 0 ? scalar(DataType::Int64, iteration) : state[input - 1];
-            };
-            std::vector<Tensor> outputs = runner_.run(given, Residence::Device);
-            for (std::size_t i = 0; i < results.size(); ++i) {
-                // Moved to the heap, since a long loop would use up the pinned memory.
-                const Tensor result = context_.backend.toHost(outputs[state.size() + i]);
-                results[i].push_back(result.converted(result.type));
+            std::vector<std::vector<Tensor>> results(body_.outputs.size() - state.size());
+            for (std::int64_t iteration = 0; iteration < count && (!conditional || readScalar(state[0]) != 0);
+                 ++iteration) {
+                const auto given = [&](TensorId id) {
+                    const auto input = std::ranges::find(body_.inputs, id) - body_.inputs.begin();
+                    if (input == std::ssize(body_.inputs)) return argument(id, slots);
+                    return input == 0 ? scalar(DataType::Int64, iteration) : state[input - 1];
+                };
+                std::vector<Tensor> outputs = runner_.run(given, Residence::Device);
+                for (std::size_t i = 0; i < results.size(); ++i) {
+                    // Moved to the heap, since a long loop would use up the pinned memory.
+                    const Tensor result = context_.backend.toHost(outputs[state.size() + i]);
+                    results[i].push_back(result.converted(result.type));
+                }
+                outputs.resize(state.size());
+                state = std::move(outputs);
             }
-            outputs.resize(state.size());
-            state = std::move(outputs);
-        }
-        std::vector<Tensor> outputs(state.begin() + 1, state.end());
-        for (std::size_t i = 0; i < results.size(); ++i) outputs.push_back(stack(results[i], body_.outputs[state.size() + i]));
-        outputs.resize(node.outputs.size());
-        return outputs;
-    });
+            std::vector<Tensor> outputs(state.begin() + 1, state.end());
+            for (std::size_t i = 0; i < results.size(); ++i)
+                outputs.push_back(stack(results[i], body_.outputs[state.size() + i]));
+            outputs.resize(node.outputs.size());
+            return outputs;
+        });
 }
 
 }  // namespace cv::dnn_cuda

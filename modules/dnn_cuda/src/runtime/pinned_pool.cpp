@@ -27,9 +27,11 @@ Tensor PinnedPool::allocate(DataType type, const Shape& shape) {
 
     State& state = *state_;
     std::unique_lock lock(state.mutex);
-    auto buffer = std::ranges::find_if(state.spare, [&](const auto& spare) { return spare.size() >= bytes && spare.size() / 2 <= bytes; });
+    auto buffer = std::ranges::find_if(
+        state.spare, [&](const auto& spare) { return spare.size() >= bytes && spare.size() / 2 <= bytes; });
     if (buffer == state.spare.end()) {
-        for (; !state.spare.empty() && (state.bytes + bytes > kLimit || state.spare.size() >= kMostSpare); state.spare.pop_back()) {
+        for (; !state.spare.empty() && (state.bytes + bytes > kLimit || state.spare.size() >= kMostSpare);
+             state.spare.pop_back()) {
             state.bytes -= state.spare.back().size();
         }
         if (state.bytes + bytes > kLimit) return Tensor::zeros(type, shape);

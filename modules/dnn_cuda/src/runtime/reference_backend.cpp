@@ -22,15 +22,20 @@ public:
         const Tensor arena = Tensor::zeros(DataType::UInt8, Shape{narrow<std::int64_t>(schedule_.arenaBytes)});
         std::ranges::fill(arena.bytes(), std::byte{0xff});  // NaN, for whatever is read before it is written
         auto storage = constants_;
-        for (std::size_t i = 0; i < inputs.size(); ++i) storage[schedule_.inputs[i]] = {inputs[i].storage, inputs[i].bytes().data()};
+        for (std::size_t i = 0; i < inputs.size(); ++i)
+            storage[schedule_.inputs[i]] = {inputs[i].storage, inputs[i].bytes().data()};
         for (std::size_t i = 0; i < storage.size(); ++i) {
-            if (schedule_.buffers[i].inArena()) storage[i] = {arena.storage, arena.storage.get() + schedule_.buffers[i].arenaOffset};
+            if (schedule_.buffers[i].inArena())
+                storage[i] = {arena.storage, arena.storage.get() + schedule_.buffers[i].arenaOffset};
         }
-        const auto tensorAt = [&](const Place& place) { return Tensor{place.type, place.layout, storage[place.buffer]}; };
+        const auto tensorAt = [&](const Place& place) {
+            return Tensor{place.type, place.layout, storage[place.buffer]};
+        };
         for (const Step& step : schedule_.steps) {
             evaluateInto(step.rebound(tensorAt, tensorAt(step.output)));
             if (!step.output.narrowed) continue;
-            for (const float value : tensorAt(step.output).values<float>()) overflow_ = overflow_ || !std::isfinite(value);
+            for (const float value : tensorAt(step.output).values<float>())
+                overflow_ = overflow_ || !std::isfinite(value);
         }
         std::vector<Tensor> outputs;
         for (const BufferId id : schedule_.outputs) {
@@ -48,8 +53,12 @@ private:
 
 class ReferenceBackend final : public Backend {
 public:
-    std::unique_ptr<Executable> load(Schedule schedule) override { return std::make_unique<ReferenceExecutable>(std::move(schedule), overflow_); }
-    void stage(const Tensor& source, StagedInput& input, int /*threads*/) override { input.resident = input.host = source.converted(source.type); }
+    std::unique_ptr<Executable> load(Schedule schedule) override {
+        return std::make_unique<ReferenceExecutable>(std::move(schedule), overflow_);
+    }
+    void stage(const Tensor& source, StagedInput& input, int /*threads*/) override {
+        input.resident = input.host = source.converted(source.type);
+    }
     Tensor toHost(const Tensor& tensor) override { return tensor; }
     bool takeOverflow() override { return std::exchange(overflow_, false); }
     [[nodiscard]] std::string name() const override { return "the host evaluator"; }

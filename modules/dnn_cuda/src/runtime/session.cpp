@@ -17,7 +17,8 @@ bool isFinite(const Tensor& tensor) {
 
 }  // namespace
 
-Session::Session(std::shared_ptr<const Model> model, Options options) : model_(std::move(model)), options_(std::move(options)), requests_(kMostRequests) {}
+Session::Session(std::shared_ptr<const Model> model, Options options)
+    : model_(std::move(model)), options_(std::move(options)), requests_(kMostRequests) {}
 
 void Session::setInput(TensorId input, const Tensor& value) {
     if (backend_) {
@@ -40,15 +41,18 @@ Tensor Session::residentInput(TensorId id) {
 }
 
 std::vector<Tensor> Session::run(Target target, const std::vector<TensorId>& outputs) {
-    Request* request = requests_.find([&](const Request& known) { return known.target == target && known.outputs == outputs; });
+    Request* request =
+        requests_.find([&](const Request& known) { return known.target == target && known.outputs == outputs; });
     if (request == nullptr) {
         const Graph& graph = model_->graph;
         const RunnerContext context{*model_, *backend_, weightRanges_, target, options_.optimizations};
-        request = &requests_.insert({target, outputs, GraphRunner(context, graph, Frontier::start(graph, graph.inputs, outputs), outputs)});
+        request = &requests_.insert(
+            {target, outputs, GraphRunner(context, graph, Frontier::start(graph, graph.inputs, outputs), outputs)});
     }
     std::ignore = backend_->takeOverflow();
-    std::vector<Tensor> results = withContext([&] { return "can't run " + model_->source; },
-                                              [&] { return request->runner.run([&](TensorId id) { return residentInput(id); }, Residence::Host); });
+    std::vector<Tensor> results = withContext(
+        [&] { return "can't run " + model_->source; },
+        [&] { return request->runner.run([&](TensorId id) { return residentInput(id); }, Residence::Host); });
     executables_ = request->runner.lastExecutables();
     return results;
 }
@@ -63,7 +67,8 @@ std::vector<Tensor> Session::forward(const std::vector<TensorId>& outputs) {
     if (!backend_->takeOverflow()) return results;
 
     // A frame that holds inf or NaN raises the flag too, and that says nothing about the next.
-    if (std::ranges::all_of(inputs_, [&](const auto& entry) { return input(entry.first) == nullptr || isFinite(entry.second.host); })) {
+    if (std::ranges::all_of(
+            inputs_, [&](const auto& entry) { return input(entry.first) == nullptr || isFinite(entry.second.host); })) {
         warn(fmt::format("values in {} exceed the range of FP16, so it runs in FP32 from now on", model_->source));
         outgrewHalf_ = true;
     }

@@ -13,8 +13,9 @@ using namespace std::string_view_literals;
 
 // In the order of the enumerators.
 constexpr std::array kTunings{"off"sv, "normal"sv, "thorough"sv};
-constexpr std::array kOptimizations{"affine-folding"sv, "hoisting"sv, "split-reductions"sv, "fusion"sv, "channels-last"sv, "in-place"sv,
-                                    "memory-reuse"sv, "branches"sv, "early-launch"sv, "libraries"sv, "graphs"sv};
+constexpr std::array kOptimizations{
+    "affine-folding"sv, "hoisting"sv, "split-reductions"sv, "fusion"sv,    "channels-last"sv, "in-place"sv,
+    "memory-reuse"sv,   "branches"sv, "early-launch"sv,     "libraries"sv, "graphs"sv};
 
 std::string_view variable(const char* name) {
     const char* value = std::getenv(name);
@@ -50,7 +51,9 @@ void Options::select(std::string_view name) {
 }
 
 Options Options::fromEnvironment() {
-    Options options{.strict = switchedOn("DNN_CUDA_STRICT"), .verbose = switchedOn("DNN_CUDA_VERBOSE"), .cacheDirectory = defaultCacheDirectory()};
+    Options options{.strict = switchedOn("DNN_CUDA_STRICT"),
+                    .verbose = switchedOn("DNN_CUDA_VERBOSE"),
+                    .cacheDirectory = defaultCacheDirectory()};
     if (const auto name = variable("DNN_CUDA_FORCE"); !name.empty()) {
         withContext([] { return "DNN_CUDA_FORCE"; }, [&] { options.select(name); });
         options.forced = true;

@@ -56,8 +56,8 @@ private:
 struct Options {
     Target target = Target::Fp32;
     Executor executor = Executor::Gpu;
-    bool forced = false;  ///< a Net uses `target` and `executor` whatever backend it asks for
-    bool strict = false;  ///< running on the CPU is an error, not a warning
+    bool forced = false;   ///< a Net uses `target` and `executor` whatever backend it asks for
+    bool strict = false;   ///< running on the CPU is an error, not a warning
     bool verbose = false;  ///< report each candidate that the tuner times
     int threads = 0;       ///< that may copy an input; zero for as many as pay
     Tuning tuning = Tuning::Normal;

@@ -30,7 +30,8 @@ std::optional<std::int64_t> parseCount(std::string_view text) {
 
 std::size_t parseChoice(std::string_view subject, std::string_view text, std::span<const std::string_view> choices) {
     const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-    const auto found = std::ranges::find_if(choices, [&](std::string_view choice) { return std::ranges::equal(choice, text, {}, lower, lower); });
+    const auto found = std::ranges::find_if(
+        choices, [&](std::string_view choice) { return std::ranges::equal(choice, text, {}, lower, lower); });
     if (found == choices.end()) fail("{} is '{}', but must be one of {}", subject, text, fmt::join(choices, ", "));
     return found - choices.begin();
 }

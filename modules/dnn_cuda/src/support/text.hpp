@@ -15,6 +15,7 @@ namespace cv::dnn_cuda {
 [[nodiscard]] std::optional<std::int64_t> parseCount(std::string_view text);
 
 /// The index of `text` among `choices`, in any letter case. Fails, saying what `subject` may be, if it is none.
-[[nodiscard]] std::size_t parseChoice(std::string_view subject, std::string_view text, std::span<const std::string_view> choices);
+[[nodiscard]] std::size_t parseChoice(std::string_view subject, std::string_view text,
+                                      std::span<const std::string_view> choices);
 
 }  // namespace cv::dnn_cuda

@@ -25,7 +25,8 @@ Descriptor describe(const Convolution& convolution) {
         Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
             .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
             .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE, CUDNN_CROSS_CORRELATION)
-            .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, CUDNN_TYPE_INT64, narrow<std::int64_t>(convolution.strides.size()))
+            .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, CUDNN_TYPE_INT64,
+                 narrow<std::int64_t>(convolution.strides.size()))
             .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, convolution.strides)
             .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, convolution.dilations)
             .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, convolution.padsBefore)

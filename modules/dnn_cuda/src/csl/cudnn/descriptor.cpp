@@ -53,7 +53,9 @@ Descriptor& Descriptor::finalize() {
 
 bool Descriptor::tryFinalize() {
     const cudnnStatus_t status = DNN_CUDA_CUDNN(cudnnBackendFinalize)(handle_.get());
-    if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED) return false;
+    // Engines report a layout or a type that they don't take in either way.
+    const int category = CUDNN_STATUS_CATEGORY(status);
+    if (category == CUDNN_STATUS_NOT_SUPPORTED || category == CUDNN_STATUS_BAD_PARAM) return false;
     check(status);
     return true;
 }

@@ -1,0 +1,122 @@
+"""Times cv::dnn::Net on this backend beside compiled PyTorch, on one GPU, and checks its accuracy."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import zoo
+from zoo import Case
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("DNN_CUDA_BUILD", HERE.parent / "build"))
+ERROR_LIMITS = {"fp32": 1e-5, "fp16": 4e-3}
+Figures = dict[str, Any]
+
+
+def prepare(folder: Path, case: Case) -> None:
+    """Writes the model, an input, and the result in float64."""
+    if (folder / f"{case}.expected.npy").exists():
+        return
+    torch.set_num_threads(4)
+    model, blob = case.build(), case.pictures()
+    zoo.export(model, blob, folder / f"{case}.onnx")
+    np.save(folder / f"{case}.input.npy", blob.numpy())
+    with torch.no_grad():
+        np.save(folder / f"{case}.expected.npy", model.double()(blob.double()).numpy())
+
+
+def output_of(program: str, *arguments: object, **environment: str) -> str:
+    command = [str(BUILD / "bin" / program), *map(str, arguments)]
+    return subprocess.check_output(command, env=os.environ | environment, text=True)
+
+
+def relative_error(folder: Path, case: Case, target: str) -> float:
+    """In the L2 norm. A detector's boxes and scores each count on their own."""
+    files = ["--input", folder / f"{case}.input.npy", "--output", folder / "results"]
+    output_of("dnn-cuda", "run", folder / f"{case}.onnx", "--target", target, *files)
+    actual, expected = np.load(folder / "results/0.npy"), np.load(folder / f"{case}.expected.npy")
+    parts = [np.s_[:, :4], np.s_[:, 4:]] if case.network.startswith("yolo") else [np.s_[:]]
+    return max(float(np.linalg.norm(actual[part] - expected[part]) / np.linalg.norm(expected[part])) for part in parts)
+
+
+def time_ours(folder: Path, case: Case, target: str) -> Figures:
+    model = folder / f"{case}.onnx"
+    first = json.loads(output_of("dnn-cuda", "bench", model, "--target", target, "--json"))
+    preload = {"LD_PRELOAD": str(BUILD / "lib/libopencv_dnn_cuda.so"), "DNN_CUDA_STRICT": "1"}
+    net = json.loads(output_of("time_net", model, target, *case.shape, **preload))
+    return {
+        **first,
+        **net,
+        "first_forward_ms": first["first_forward_ms"],
+        "error": relative_error(folder, case, target),
+    }
+
+
+def time_peers(runs: list[tuple[Case, str]], await_quiet: Callable[[], object]) -> list[Figures]:
+    """All compile at once. They are timed one at a time, when nothing else runs any more."""
+    commands = [[sys.executable, str(HERE / "torch_peer.py"), str(case), target] for case, target in runs]
+    peers = [
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for command in commands
+    ]
+    pipes = [(peer.stdin, peer.stdout) for peer in peers if peer.stdin and peer.stdout]
+    for _, replies in pipes:
+        replies.readline()
+    await_quiet()
+    figures = []
+    for requests, replies in pipes:
+        print(file=requests, flush=True)
+        figures.append(json.loads(replies.readline()))
+    for peer in peers:
+        peer.communicate()
+    return figures
+
+
+def print_row(case: Case, target: str, ours: Figures, peer: Figures | None) -> None:
+    cells = [str(case), target]
+    for key in ("host_ms", "device_ms"):
+        cells += [f"{ours[key]:.3f}", *([f"{peer[key]:.3f}", f"{peer[key] / ours[key]:.2f}x"] if peer else ["", ""])]
+    cells += [f"{ours['host_p99_ms']:.3f}", f"{ours['first_forward_ms']:.0f}", f"{ours['error']:.1e}"]
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=zoo.NETWORKS, help="such as resnet50, or resnet50:4x3x200x300")
+    parser.add_argument("--targets", nargs="+", default=["fp16"], choices=list(ERROR_LIMITS))
+    parser.add_argument("--no-peer", action="store_true", help="time our backend alone")
+    parser.add_argument("--folder", type=Path, help="keeps the exported models between runs")
+    arguments = parser.parse_args()
+    cases = [Case.parse(text) for text in arguments.cases]
+    runs = [(case, target) for target in arguments.targets for case in cases]
+
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = arguments.folder or Path(temporary)
+        folder.mkdir(parents=True, exist_ok=True)
+        with ProcessPoolExecutor(mp_context=get_context("spawn"), max_workers=len(cases)) as pool:
+            prepared = pool.map(partial(prepare, folder), cases)
+            peers = [None] * len(runs) if arguments.no_peer else time_peers(runs, lambda: list(prepared))
+            list(prepared)
+        print("| Network | Target | Host, ms | PyTorch | Gain | Device, ms | PyTorch | Gain | p99 | First | Error |")
+        print("|---" * 11 + "|")
+        accurate = True
+        for (case, target), peer in zip(runs, peers, strict=True):
+            ours = time_ours(folder, case, target)
+            print_row(case, target, ours, peer)
+            accurate &= ours["error"] <= ERROR_LIMITS[target]
+    print(f"On {ours['device']}." if accurate else "An error is beyond its limit.")
+    return 0 if accurate else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

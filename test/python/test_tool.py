@@ -1,0 +1,82 @@
+import json
+import os
+import subprocess
+
+import numpy as np
+import onnx
+import onnx.parser
+import pytest
+
+
+def save(folder, graph, header='<ir_version: 8, opset_import: ["": 17]>'):
+    onnx.save(onnx.parser.parse_model(header + graph), folder / "a model.onnx")
+    return folder / "a model.onnx"
+
+
+@pytest.fixture
+def negation(tmp_path):
+    return save(tmp_path, "g (float[N, 3] x) => (float[N, 3] y, int64[2] s) { y = Neg(x) s = Shape(x) }")
+
+
+VALUES = np.arange(6).reshape(2, 3)
+
+
+@pytest.mark.parametrize(
+    "saved", [VALUES.astype(kind) for kind in ("<f4", ">f4", "f8", "f2", "u1", "i8")] + [np.asfortranarray(VALUES)]
+)
+def test_run_reads_arrays_as_numpy_saves_them(run_model, negation, saved):
+    y, shape = run_model(negation, {"x": saved})
+    np.testing.assert_array_equal(y, -VALUES.astype("f4"), strict=True)
+    np.testing.assert_array_equal(shape, np.array([2, 3]), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ([], "the input 'x' has not been set"),
+        (["--input", "z=x.npy"], "no input 'z'"),
+        (["--input", "x=missing.npy"], "missing.npy"),
+        (["--input", f"x={__file__}"], "no .npy file"),
+    ],
+)
+def test_run_refuses_bad_input(tool, negation, tmp_path, arguments, cause):
+    result = tool("run", negation, "--target", "Reference", "--output", tmp_path, *arguments)
+    assert result.returncode == 1
+    assert cause in result.stderr
+
+
+def test_inspect_lists_the_interface(tool, negation):
+    result = tool("inspect", negation)
+    assert result.returncode == 0
+    for line in ("x: float32 [?, 3]", "s: int64 [2]", "1 Neg", "All operators are supported"):
+        assert line in result.stdout
+
+
+def test_inspect_lists_every_unsupported_node(tool, tmp_path):
+    result = tool("inspect", save(tmp_path, "g (float x) => (float z) { y = Bernoulli(x) z = acme.Twiddle(y) }"))
+    assert result.returncode == 1
+    assert "Bernoulli 'y'" in result.stdout
+    assert "acme.Twiddle 'z'" in result.stdout
+
+
+@pytest.mark.parametrize("shape", ["x=5x3", "5, 3", "[5 3]", "x=5\N{MULTIPLICATION SIGN}3"])
+def test_bench_reports_or_says_that_there_is_no_gpu(tool, negation, has_gpu, shape):
+    result = tool("bench", negation, "--shape", shape, "--json", "--profile")
+    if not has_gpu:
+        assert result.returncode == 1
+        assert "no usable GPU" in result.stderr
+        return
+    report = json.loads(result.stdout)
+    assert 0 < report["device_ms"] < report["first_forward_ms"]
+    assert report["kernels"][0]["bytes"] == 2 * 15 * 4
+
+
+def test_an_unchanged_program_is_reached_by_preloading(build, negation):
+    def time_net(**environment):
+        command = [build / "bin/time_net", negation, "fp32", "2", "3"]
+        return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
+
+    library = str(build / "lib/libopencv_dnn_cuda.so")
+    assert "host_ms" in time_net(LD_PRELOAD=library, DNN_CUDA_FORCE="reference", DNN_CUDA_STRICT="1").stdout
+    assert "DNN_CUDA_FORCE" in time_net(LD_PRELOAD=library, DNN_CUDA_FORCE="wrong").stderr
+    assert "loaded after OpenCV" in time_net(LD_PRELOAD=f"libopencv_dnn.so.406:{library}").stderr
