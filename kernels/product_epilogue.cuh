@@ -8,7 +8,7 @@ namespace cv::dnn_cuda::kernels {
 template <class Config, class Body>
 class ProductEpilogue {
     using Sizes = Tiling<Config>;
-    using Sum = typename Config::Tile::Sum;
+    using Sum = Config::Tile::Sum;
     static constexpr int kWidth = Body::kWidth;
     static constexpr int kItemsAcross = Sizes::kColumns / kWidth;
     static constexpr int kItems = Sizes::kRows * kItemsAcross;

@@ -38,7 +38,7 @@ struct ProductArguments {
 /// What follows from a Config.
 template <class Config>
 struct Tiling {
-    using Element = typename Config::Tile::Element;
+    using Element = Config::Tile::Element;
     static constexpr int kPieceDepth = sizeof(Piece) / sizeof(Element);
     static constexpr int kChunkDepth = kPiecesPerChunk * kPieceDepth;
     static constexpr int kRoundChunks = Config::kWarpsK * Config::kChunks;
@@ -139,7 +139,7 @@ private:
 template <class Config>
 class RowGatherer {
     using Sizes = Tiling<Config>;
-    using Window = typename Config::Window;
+    using Window = Config::Window;
     static constexpr int kOwnRows = 2 * Config::kTilesM;
     static constexpr int kLoadsPerPiece = Sizes::kPieceDepth / Config::kLoadWidth;
     static constexpr Index kPadding = Index{1} << (8 * sizeof(Index) - 1);

@@ -15,8 +15,8 @@ struct ScanArguments {
 /// and one where rows lie side by side.
 template <class Config, class Body>
 __device__ void scan(const ScanArguments<Config>& arguments, const Body& body) {
-    using Sum = typename Config::Sum;
-    using Combiner = typename Config::Combiner;
+    using Sum = Config::Sum;
+    using Combiner = Config::Combiner;
     constexpr int kLast = Body::kRank - 1;
     constexpr int kTeam = Config::kTeam;
     const Index row =

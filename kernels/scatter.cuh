@@ -18,7 +18,7 @@ struct ScatterArguments {
 /// give the same bits on every run.
 template <class Config, class Body>
 __device__ void scatter(const ScatterArguments<Config>& arguments, const Body& body) {
-    using Sum = typename Config::Sum;
+    using Sum = Config::Sum;
     const Index element = static_cast<Index>(blockIdx.x) * Config::kThreads + static_cast<Index>(threadIdx.x);
     awaitPrevious();
     if (element >= arguments.elements) return;

@@ -29,7 +29,7 @@ template <> struct WordOf<1> { using Type = unsigned char; };
 // clang-format on
 
 /// The widest machine words that make up a Vec.
-template <class T, int Width, class Word = typename WordOf<sizeof(T) * Width>::Type>
+template <class T, int Width, class Word = WordOf<sizeof(T) * Width>::Type>
 using Words = Vec<Word, sizeof(T) * Width / sizeof(Word)>;
 
 /// `address` must be aligned to the vector's size, or to 16 bytes.

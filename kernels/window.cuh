@@ -20,8 +20,8 @@ struct WindowArguments {
 
 template <class Config, class Body>
 __device__ void window(const WindowArguments<Config>& arguments, const Body& body) {
-    using Window = typename Config::Window;
-    using Sum = typename Config::Sum;
+    using Window = Config::Window;
+    using Sum = Config::Sum;
     constexpr int kWidth = Body::kWidth;
     constexpr int kLast = Body::kRank - 1;
     constexpr bool kWeighted = Config::kKind == WindowKind::Depthwise;

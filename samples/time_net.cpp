@@ -33,8 +33,8 @@ void run(const std::vector<std::string>& arguments) {
 
     const double first = timeFrame();
     std::vector<double> times;
-    for (double spent = 0; times.size() < kFewestFrames || spent < kMillisecondsToSpend; spent += times.back())
-        times.push_back(timeFrame());
+    double spent = 0;
+    while (times.size() < kFewestFrames || spent < kMillisecondsToSpend) spent += times.emplace_back(timeFrame());
     std::ranges::sort(times);
     std::cout << cv::format(R"({"host_ms": %.4f, "host_p99_ms": %.4f, "first_forward_ms": %.0f})",
                             times[times.size() / 2], times[times.size() * 99 / 100], first)

@@ -5,7 +5,7 @@ build=$1
 bundle=$build/bundle
 rm -rf "$bundle"
 mkdir -p "$bundle"/{bin,lib}
-cp "$build"/bin/{dnn-cuda,time_net,*_test} "$bundle/bin"
+cp "$build"/bin/{dnn-cuda,time_net,run_net,*_test} "$bundle/bin"
 ldd "$bundle/../bin"/{dnn-cuda,*_test} | awk '$2 == "=>" { print $3 }' | sort -u |
     grep -vE '/lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|cudart|nvrtc)\.so' | xargs cp -L -t "$bundle/lib"
 strip "$bundle"/bin/*

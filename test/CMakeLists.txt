@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
@@ -18,10 +19,16 @@ function(add_test_program name)
 endfunction()
 
 add_test_program(core_test csl/*.cpp compiler/*.cpp gpu/*.cpp)
+add_test_program(conformance_test conformance/*.cpp)
+target_compile_definitions(conformance_test PRIVATE "ONNX_DATA=\"${Python3_SITELIB}/onnx/backend/test/data\"")
 add_test_program(net_test net/*.cpp)
 target_link_libraries(net_test PRIVATE OpenCVDnnCuda::dnn_cuda)
 
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME python COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/python")
 set_tests_properties(python PROPERTIES
   ENVIRONMENT "DNN_CUDA_BUILD=${PROJECT_BINARY_DIR};DNN_CUDA_CACHE=${PROJECT_BINARY_DIR}/cache")
+
+# For test/exports, which './run exports' runs.
+add_executable(run_net exports/run_net.cpp "${module}/tools/npy.cpp")
+target_include_directories(run_net PRIVATE "${module}/tools")
+target_link_libraries(run_net PRIVATE OpenCVDnnCuda::dnn_cuda dnn_cuda_core dnn_cuda_internals)

@@ -2,25 +2,12 @@
 
 #include "onnx/import.hpp"
 #include "support/checks.hpp"
-#include "support/gpu.hpp"
-#include "support/test_model.hpp"
+#include "support/executors.hpp"
 
 namespace cv::dnn_cuda::test {
 namespace {
 
-class Sessions : public testing::TestWithParam<Executor> {
-protected:
-    void SetUp() override {
-        if (GetParam() == Executor::Gpu) {
-            REQUIRE_GPU();
-        }
-    }
-
-    static std::vector<Tensor> forward(Session& session, const Tensor& input) {
-        session.setInput(session.model().graph.inputs[0], input);
-        return session.forward(session.model().graph.outputs);
-    }
-};
+using Sessions = OnEachExecutor;
 
 TestModel twoConvolutions() {
     TestModel m;
@@ -85,8 +72,7 @@ TEST_P(Sessions, StayInFp16AfterAFrameOfNan) {
     EXPECT_EQ(session.executables().at(0), halfPlan);
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Sessions, testing::Values(Executor::Reference, Executor::Gpu),
-                         [](const auto& info) { return info.param == Executor::Gpu ? "Gpu" : "Reference"; });
+INSTANTIATE_ON_EACH_EXECUTOR(Sessions);
 
 }  // namespace
 }  // namespace cv::dnn_cuda::test

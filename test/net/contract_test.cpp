@@ -64,7 +64,7 @@ TEST_P(CudaNets, TakeEveryKindOfBlob) {
     EXPECT_TRUE(isClose(net.forward(), cpu.forward()));
 
     Mat blob;
-    Mat small = bytes / 100;
+    const Mat small = bytes / 100;
     small.convertTo(blob, CV_32F);
     const Mat expected = onCpu(model, blob);
     EXPECT_TRUE(isClose(forward(net, small), expected));
@@ -161,8 +161,7 @@ TEST_P(CudaNets, NeverIgnoreAnEdit) {
     }
 }
 
-INSTANTIATE_TEST_SUITE_P(On, CudaNets, testing::Values(Executor::Reference, Executor::Gpu),
-                         [](const auto& info) { return info.param == Executor::Gpu ? "Gpu" : "Reference"; });
+INSTANTIATE_ON_EACH_EXECUTOR(CudaNets);
 
 TEST(ReadNet, NamesTheFileAndTheCause) {
     const TemporaryFolder folder;

@@ -3,8 +3,7 @@
 #include <opencv2/dnn.hpp>
 
 #include "support/checks.hpp"
-#include "support/gpu.hpp"
-#include "support/test_model.hpp"
+#include "support/executors.hpp"
 
 namespace cv::dnn_cuda::test {
 
@@ -51,15 +50,9 @@ inline Mat onCpu(const TestModel& model, const Mat& blob, const std::string& nam
 }
 
 /// Runs its tests on the GPU, and on the host evaluator. Running on OpenCV's CPU backend instead is an error.
-class CudaNets : public testing::TestWithParam<Executor> {
+class CudaNets : public OnEachExecutor {
 protected:
-    void SetUp() override {
-        if (GetParam() == Executor::Gpu) {
-            REQUIRE_GPU();
-        }
-    }
-
-    static dnn::Net readForCuda(const TestModel& model, dnn::Target target = dnn::DNN_TARGET_CUDA) {
+static dnn::Net readForCuda(const TestModel& model, dnn::Target target = dnn::DNN_TARGET_CUDA) {
         return openForCuda([&] { return read(model); }, target);
     }
 

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -80,3 +81,7 @@ def test_an_unchanged_program_is_reached_by_preloading(build, negation):
     assert "host_ms" in time_net(LD_PRELOAD=library, DNN_CUDA_FORCE="reference", DNN_CUDA_STRICT="1").stdout
     assert "DNN_CUDA_FORCE" in time_net(LD_PRELOAD=library, DNN_CUDA_FORCE="wrong").stderr
     assert "loaded after OpenCV" in time_net(LD_PRELOAD=f"libopencv_dnn.so.406:{library}").stderr
+
+
+def test_the_manual_lists_the_operators_of_the_table(tool):
+    assert (Path(__file__).parents[2] / "docs/operators.md").read_text() == tool("operators").stdout

@@ -27,8 +27,8 @@ std::vector<double> sample(const std::function<double()>& measure) {
     constexpr std::size_t kMost = 2000;
     constexpr double kBudget = 500;
     std::vector<double> times;
-    for (double spent = 0; times.size() < kFewest || (times.size() < kMost && spent < kBudget); spent += times.back())
-        times.push_back(measure());
+    double spent = 0;
+    while (times.size() < kFewest || (times.size() < kMost && spent < kBudget)) spent += times.emplace_back(measure());
     std::ranges::sort(times);
     return times;
 }

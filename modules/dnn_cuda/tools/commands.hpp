@@ -19,4 +19,7 @@ void run(const Request& request);
 void bench(const Request& request);
 void inspect(const Request& request);
 
+/// Prints docs/operators.md.
+void listOperators();
+
 }  // namespace cv::dnn_cuda::tool

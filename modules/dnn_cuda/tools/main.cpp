@@ -38,6 +38,7 @@ int parseAndRun(int argc, char** argv) {
     bench->add_flag("--json", request.json, "Print JSON");
 
     command("inspect", "List inputs, outputs, operators and unsupported nodes; needs no GPU", tool::inspect);
+    app.add_subcommand("operators", "List the supported operators, in Markdown")->callback(tool::listOperators);
     try {
         app.parse(argc, argv);
     } catch (const CLI::ParseError& error) {

@@ -52,7 +52,7 @@ Tensor parse(const Snapshot& file) {
     if (field(header, "fortran_order", ":", ",}").find("True") != std::string_view::npos) std::ranges::reverse(order);
 
     const std::string_view data = take(checkedProduct(elementCount(shape), narrow<std::int64_t>(sizeOf(type))));
-    Tensor native = Tensor::borrow(type, {elementCount(shape)}, data.data()).converted(type);
+    const Tensor native = Tensor::borrow(type, {elementCount(shape)}, data.data()).converted(type);
     for (std::size_t at = 0; code[0] == '>' && at < data.size(); at += sizeOf(type))
         std::ranges::reverse(native.bytes().subspan(at, sizeOf(type)));
     return native.withLayout(Layout::dense(shape, order)).contiguous();

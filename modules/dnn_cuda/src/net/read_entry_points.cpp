@@ -20,6 +20,7 @@ using Bytes = std::vector<uchar>;
 Net standInFor(const dnn_cuda::Model& model) {
     Net net;
     std::vector<String> inputs;
+    inputs.reserve(model.graph.inputs.size());
     for (const dnn_cuda::TensorId id : model.graph.inputs) inputs.push_back(model.tensors[id].name);
     net.setInputsNames(inputs);
     for (const dnn_cuda::TensorId id : model.graph.outputs) {
@@ -33,18 +34,21 @@ Net standInFor(const dnn_cuda::Model& model) {
     return net;
 }
 
-Net readOnnx(const std::function<dnn_cuda::Model()>& ours, const std::function<Net()>& stock) {
+Net readOnnx(const std::function<dnn_cuda::onnx::Source()>& open, const std::function<Net()>& stock) {
     return dnn_cuda::withOpenCvErrors([&] {
+        const dnn_cuda::onnx::Source source = open();
         std::optional<dnn_cuda::Model> model;
         std::string importError;
         try {
-            model = ours();
+            model = dnn_cuda::onnx::importModel(source);
         } catch (const dnn_cuda::Error& error) {
             importError = error.what();
         }
         Net net;
         std::exception_ptr cpuError;
         try {
+            // It would take the weights for empty, and then crash or compute nonsense.
+            if (source.hasExternalData()) CV_Error(Error::StsNotImplemented, "OpenCV can't read ONNX's external data, so this Net runs on CUDA alone");
             net = stock();
         } catch (const std::exception&) {
             if (!model) throw dnn_cuda::Error(importError);
@@ -72,13 +76,13 @@ bool hasOnnxExtension(const String& path) {
 CV__DNN_INLINE_NS_BEGIN
 
 Net readNetFromONNX(const String& onnxFile) {
-    return readOnnx([&] { return dnn_cuda::onnx::importFile(onnxFile); },
+    return readOnnx([&] { return dnn_cuda::onnx::Source::ofFile(onnxFile); },
                     [&] { return callStock<overload<Net(const String&)>(&readNetFromONNX)>(onnxFile); });
 }
 
 Net readNetFromONNX(const char* buffer, size_t sizeBuffer) {
     return readOnnx(
-        [&] { return dnn_cuda::onnx::importBytes({buffer, sizeBuffer}); },
+        [&] { return dnn_cuda::onnx::Source::ofBytes({buffer, sizeBuffer}); },
         [&] { return callStock<overload<Net(const char*, size_t)>(&readNetFromONNX)>(buffer, sizeBuffer); });
 }
 

@@ -15,17 +15,7 @@ constexpr std::size_t kMostNodes = 1'000'000;
 
 using Attributes = decltype(Node::attributes);
 
-enum class AttributeType : std::uint8_t {
-    Float = 1,
-    Int,
-    String,
-    Tensor,
-    Graph,
-    Floats,
-    Ints,
-    Strings,
-    SparseTensor = 11
-};
+enum class AttributeType : std::uint8_t { Float = 1, Int = 2, String = 3, Tensor = 4, Graph = 5, Floats = 6, Ints = 7, Strings = 8, SparseTensor = 11 };
 
 bool isStandardDomain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -226,19 +216,25 @@ private:
     Model model_;
 };
 
-Model import(const Snapshot& file, std::string source, const std::optional<std::filesystem::path>& folder) {
-    Model model = withContext([&] { return "can't import " + source; }, [&] { return Importer(file, folder).run(); });
-    model.source = std::move(source);
-    return model;
-}
-
 }  // namespace
 
-Model importFile(const std::filesystem::path& path) {
-    const Snapshot file = Snapshot::ofFile(path);
-    return import(file, fmt::format("'{}'", path.string()), std::filesystem::absolute(path).parent_path());
+Source Source::ofFile(const std::filesystem::path& path) {
+    return {Snapshot::ofFile(path), fmt::format("'{}'", path.string()), std::filesystem::absolute(path).parent_path()};
 }
 
-Model importBytes(std::string_view bytes) { return import(Snapshot(bytes), "the model in memory", std::nullopt); }
+Source Source::ofBytes(std::string_view bytes) { return {Snapshot(bytes), "the model in memory", std::nullopt}; }
+
+bool Source::hasExternalData() const try {
+    const auto initializers = Message(content.bytes()).child(model_proto::kGraph).children(graph_proto::kInitializer);
+    return std::ranges::any_of(initializers, [](const Message& tensor) { return tensor.integer(tensor_proto::kDataLocation) != 0; });
+} catch (const Error&) {
+    return false;
+}
+
+Model importModel(const Source& source) {
+    Model model = withContext([&] { return "can't import " + source.name; }, [&] { return Importer(source.content, source.folder).run(); });
+    model.source = source.name;
+    return model;
+}
 
 }  // namespace cv::dnn_cuda::onnx

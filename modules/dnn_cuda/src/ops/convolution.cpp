@@ -104,6 +104,11 @@ Term convolutionOf(const NodeContext& c, const Term& x, const Term& filter) {
     return convolve(x, filter, {sliding.window, groups}, sliding.positions);
 }
 
+Term pointwiseConvolutionOf(const NodeContext& c, const Term& x, const Term& filter) {
+    const Ints ones(x.rank() - 2, 1);
+    return convolve(x, filter, {{ones, ones, ones, Ints(ones.size())}, groupsOf(c, x, filter, false)}, spatialExtents(x));
+}
+
 Term withBias(const NodeContext& c, const Term& y, std::size_t index) {
     return c.hasInput(index) ? y + alongAxis(c.input(index), 1, y.rank()) : y;
 }

@@ -64,8 +64,8 @@ public:
         return std::get<T>(found->second);
     }
     template <class T>
-    [[nodiscard]] T optional(std::string_view attribute, T fallback) const {
-        return has(attribute) ? required<T>(attribute) : std::move(fallback);
+    [[nodiscard]] T optional(std::string_view attribute, const T& fallback) const {
+        return has(attribute) ? required<T>(attribute) : fallback;
     }
 
     [[nodiscard]] std::int64_t integer(std::string_view name, std::int64_t fallback) const {
@@ -75,8 +75,8 @@ public:
         return integer(name, fallback ? 1 : 0) != 0;
     }
     [[nodiscard]] double real(std::string_view name, double fallback) const { return optional(name, fallback); }
-    [[nodiscard]] Ints integers(std::string_view name, Ints fallback = {}) const {
-        return optional(name, std::move(fallback));
+    [[nodiscard]] Ints integers(std::string_view name, const Ints& fallback = {}) const {
+        return optional(name, fallback);
     }
     [[nodiscard]] const Graph& graph(std::string_view name) const {
         return *required<std::shared_ptr<const Graph>>(name);

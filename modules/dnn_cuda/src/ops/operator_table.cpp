@@ -8,9 +8,7 @@
 namespace cv::dnn_cuda {
 
 std::vector<OperatorFamily> operatorFamilies() {
-    return {arithmeticOperators(), activationOperators(),    shapeOperators(),
-            reductionOperators(),  linearOperators(),        convolutionOperators(),
-            poolingOperators(),    normalizationOperators(), resizeOperators()};
+    return {arithmeticOperators(), activationOperators(), shapeOperators(), paddingOperators(), indexingOperators(), selectionOperators(), reductionOperators(), linearOperators(), convolutionOperators(), poolingOperators(), normalizationOperators(), resizeOperators(), samplingOperators(), attentionOperators(), recurrentOperators(), quantizationOperators(), signalOperators(), lossOperators(), controlOperators()};
 }
 
 const Operator* findOperator(std::string_view name) {

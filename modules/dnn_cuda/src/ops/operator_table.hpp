@@ -44,12 +44,22 @@ void requireSupported(const Model& model);
 // Each family's file defines one of these.
 OperatorFamily activationOperators();
 OperatorFamily arithmeticOperators();
+OperatorFamily attentionOperators();
+OperatorFamily controlOperators();
 OperatorFamily convolutionOperators();
+OperatorFamily indexingOperators();
 OperatorFamily linearOperators();
+OperatorFamily lossOperators();
 OperatorFamily normalizationOperators();
+OperatorFamily paddingOperators();
 OperatorFamily poolingOperators();
+OperatorFamily quantizationOperators();
+OperatorFamily recurrentOperators();
 OperatorFamily reductionOperators();
 OperatorFamily resizeOperators();
+OperatorFamily samplingOperators();
+OperatorFamily selectionOperators();
 OperatorFamily shapeOperators();
+OperatorFamily signalOperators();
 
 }  // namespace cv::dnn_cuda

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/interpolation.hpp"
 #include "ops/operator_table.hpp"
 #include "ops/resampling.hpp"
 
@@ -8,27 +9,27 @@ namespace cv::dnn_cuda {
 namespace {
 
 /// A ResamplingTable as constants of shape (output, taps).
-struct Taps {
+struct AxisTable {
     int axis;
     Term indices, weights;
 };
 
-/// All axes in one expression: the taps of the first axis that has no index yet, each over those of the others.
-Term gatherAtOnce(const Term& x, const std::vector<Taps>& tables, const Axes& axes, const Terms& indices) {
-    if (indices.size() == tables.size()) return takeAlong(x, axes, indices);
-    const Taps& table = tables[indices.size()];
-    const std::int64_t taps = table.indices.extent(1);
-    Term total;
-    for (std::int64_t tap = 0; tap < taps; ++tap) {
-        const auto column = [&](const Term& all) { return alongAxis(element(all, 1, tap), table.axis, x.rank()); };
-        const Term value = gatherAtOnce(x, tables, axes, joined(indices, {column(table.indices)}));
-        if (taps == 1) return value;
-        total = tap == 0 ? value * column(table.weights) : total + value * column(table.weights);
+/// All axes in one expression.
+Term gatherAtOnce(const Term& x, const std::vector<AxisTable>& tables) {
+    Axes axes;
+    std::vector<Taps> all;
+    for (const AxisTable& table : tables) {
+        axes.push_back(table.axis);
+        Taps& taps = all.emplace_back(table.indices.extent(1));
+        for (std::int64_t tap = 0; tap < std::ssize(taps); ++tap) {
+            taps[tap].index = alongAxis(element(table.indices, 1, tap), table.axis, x.rank());
+            if (taps.size() > 1) taps[tap].weight = alongAxis(element(table.weights, 1, tap), table.axis, x.rank());
+        }
     }
-    return total;
+    return interpolate(x, axes, all);
 }
 
-Term gatherAxisByAxis(Term x, const std::vector<Taps>& tables) {
+Term gatherAxisByAxis(Term x, const std::vector<AxisTable>& tables) {
     for (const auto& [axis, indices, weights] : tables) {
         const Term aligned = reshape(weights, joined(weights.shape(), Shape(x.rank() - axis - 1, 1)));
         x = squeeze(sum(take(x, axis, indices) * aligned, {axis + 1}), {axis + 1});
@@ -47,8 +48,7 @@ Term resample(const Term& input, const ResamplingMode& mode, const std::vector<R
 
     const bool rounds = !isFloat(input.type()) && mode.filter != "nearest";
     const Term x = rounds ? cast(input, DataType::Float) : widen(input);
-    std::vector<Taps> tables;
-    Axes changed;
+    std::vector<AxisTable> tables;
     Shape tapCounts;
     Term inside = builder.scalar(DataType::Bool, 1.0);
     for (int axis = 0; axis < x.rank(); ++axis) {
@@ -57,14 +57,13 @@ Term resample(const Term& input, const ResamplingMode& mode, const std::vector<R
         const Shape size{shape[axis], table.taps};
         tables.push_back({axis, builder.constant(Tensor::of(DataType::Int32, size, table.indices)),
                           builder.constant(Tensor::of(x.type(), size, table.weights))});
-        changed.push_back(axis);
         tapCounts.push_back(table.taps);
         if (std::ranges::count(table.inside, 0) > 0)
             inside = inside & alongAxis(builder.vector(DataType::Bool, table.inside), axis, x.rank());
     }
     if (tables.empty()) return input;
     Term y =
-        elementCount(tapCounts) <= kMostTapsAtOnce ? gatherAtOnce(x, tables, changed, {}) : gatherAxisByAxis(x, tables);
+        elementCount(tapCounts) <= kMostTapsAtOnce ? gatherAtOnce(x, tables) : gatherAxisByAxis(x, tables);
     if (inside.rank() > 0) y = select(inside, y, outsideValue);
     return rounds ? saturate(roundToEven(y), input.type()) : cast(y, input.type());
 }

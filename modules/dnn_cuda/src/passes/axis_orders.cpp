@@ -88,6 +88,7 @@ std::vector<Axes> chooseAxisOrders(const Program& program) {
         if (wish && (!current || (wish->firm && !current->firm))) current = wish;
     }
     std::vector<Axes> orders;
+    orders.reserve(natural.size());
     for (std::size_t value = 0; value < natural.size(); ++value) {
         orders.push_back(wishes[value].value_or(Wish{natural[value].axisOrder()}).order);
     }

@@ -42,7 +42,7 @@ Recipe planSort(const Step& step) {
             .flag("kDescending", step.as<Sort>()->direction == Sort::Direction::Descending);
     };
 
-    std::int64_t run = std::min<std::int64_t>(std::bit_ceil<std::uint64_t>(length), kLongestRun);
+    std::int64_t run = std::min(narrow<std::int64_t>(std::bit_ceil<std::uint64_t>(length)), kLongestRun);
     const std::int64_t runsPerRow = ceilDiv(length, run);
     Arguments first;
     first.operand(keys, walk.space.strides.back())

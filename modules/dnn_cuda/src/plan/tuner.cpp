@@ -51,8 +51,9 @@ private:
 
     bool adopt(std::size_t index, const Choice& choice) {
         std::optional<Recipe> recipe = launcher_.realize(schedule_.steps[index], choice);
-        if (recipe) entries_[index] = {choice, *std::move(recipe)};
-        return recipe.has_value();
+        if (!recipe) return false;
+        entries_[index] = {choice, *std::move(recipe)};
+        return true;
     }
 
     void adoptFirstProposal(std::size_t index) {
@@ -87,8 +88,9 @@ private:
 
     bool enter(Contest& contest, const Choice& choice) {
         std::optional<Recipe> recipe = launcher_.realize(schedule_.steps[contest.steps[0]], choice);
-        if (recipe) contest.candidates.push_back({{choice, *std::move(recipe)}});
-        return recipe.has_value();
+        if (!recipe) return false;
+        contest.candidates.push_back({{choice, *std::move(recipe)}});
+        return true;
     }
 
     void compile() {

@@ -25,7 +25,7 @@ constexpr auto kSpinDuringForward = 1ms;
 constexpr auto kSpinAfterForward = 200us;
 
 void relax() {
-#if defined(__x86_64__)
+#ifdef __x86_64__
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
     asm volatile("yield");

@@ -40,7 +40,7 @@ private:
         if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Digest>) {
             bytes_.append(reinterpret_cast<const char*>(&value), sizeof(T));
         } else if constexpr (requires { value.fields(); }) {
-            std::apply([this](const auto&... fields) { add(fields...); }, value.fields());
+            std::apply([this](const auto&... fields) { this->add(fields...); }, value.fields());
         } else {
             append(value.size());
             for (const auto& element : value) append(element);

@@ -1,15 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <chrono>
 
 #include "opencv2/dnn_cuda/csl/stream.hpp"
 
 namespace cv::dnn_cuda::csl {
 
-enum class EventTiming { Off, On };
+enum class EventTiming : std::uint8_t { Off, On };
 
 /// How `synchronize` waits. Blocking frees the core, and wakes some microseconds later.
-enum class EventWait { Spin, Block };
+enum class EventWait : std::uint8_t { Spin, Block };
 
 using Milliseconds = std::chrono::duration<double, std::milli>;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <algorithm>
 #include <cstddef>
 #include <memory>
@@ -11,7 +12,7 @@
 namespace cv::dnn_cuda::csl {
 
 /// Pinned memory is copied asynchronously and at the bus's full speed, and kernels can address it.
-enum class HostMemory { Pageable, Pinned };
+enum class HostMemory : std::uint8_t { Pageable, Pinned };
 
 namespace detail {
 

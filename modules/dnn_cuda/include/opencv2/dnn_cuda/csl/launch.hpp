@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <array>
 #include <cstddef>
 
@@ -9,7 +10,7 @@ namespace cv::dnn_cuda::csl {
 
 /// When a kernel may start. `Early` is programmatic dependent launch (sm_90 on): the kernel may start while
 /// earlier ones run, and must execute `griddepcontrol.wait` before it touches their memory.
-enum class Start { AfterPrevious, Early };
+enum class Start : std::uint8_t { AfterPrevious, Early };
 
 struct ExecutionPolicy {
     dim3 grid;

@@ -5,7 +5,7 @@
 
 namespace cv::dnn_cuda::csl {
 
-enum class FloatType { Half, Single };
+enum class FloatType : std::uint8_t { Half, Single };
 
 /// A strided tensor as cuDNN and cuBLASLt are told of it.
 struct TensorDescription {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 #include <cuda_runtime_api.h>
@@ -35,7 +36,7 @@ private:
 };
 
 /// Whether a stream is ordered against the legacy default stream.
-enum class StreamOrder { Independent, WithDefaultStream };
+enum class StreamOrder : std::uint8_t { Independent, WithDefaultStream };
 
 struct StreamOptions {
     int device = -1;  ///< negative: the current one
