@@ -61,6 +61,8 @@ def ultralytics_model(name):
     for layer in model.modules():
         if hasattr(layer, "export"):
             layer.export, layer.format, layer.dynamic = True, "onnx", True
+    if "26" in name:
+        model.end2end = True
     return wrapped
 
 

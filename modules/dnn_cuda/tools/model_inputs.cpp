@@ -27,7 +27,7 @@ std::pair<TensorId, std::string> assignment(const Model& model, const std::strin
 Shape parseShape(std::string text) {
     constexpr std::string_view kTimesSign = "×";
     for (std::size_t at = 0; (at = text.find(kTimesSign)) != std::string::npos;)
-        text.replace(at, kTimesSign.size(), "x");
+        std::fill_n(&text[at], kTimesSign.size(), 'x');
     Shape shape;
     for (const std::string_view piece : splitAt(text, "xX*, []()")) {
         const auto extent = parseCount(piece);
