@@ -62,7 +62,11 @@ def write_model(op: str, given: list[Any], attributes: dict[str, Any], path: Pat
     graph = helper.make_graph(
         [helper.make_node(op, [name for name, _ in named], ["y"], **attributes)],
         op,
-        [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, item) for name, item in named if isinstance(item, tuple)],
+        [
+            helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, item)
+            for name, item in named
+            if isinstance(item, tuple)
+        ],
         [helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, None)],
         [numpy_helper.from_array(item, name) for name, item in named if isinstance(item, np.ndarray)],
     )
@@ -85,7 +89,9 @@ def main(chosen: list[str]) -> int:
             report = json.loads(subprocess.check_output([str(TOOL), "bench", f"{folder}/model.onnx", "--json"]))
             bandwidth = size / report["device_ms"] * 1000
             shares.append(bandwidth / ceiling)
-            print(f"| {name} | {1000 * report['device_ms']:.0f} | {bandwidth / 1e9:.0f} | {shares[-1]:.0%} |", flush=True)
+            print(
+                f"| {name} | {1000 * report['device_ms']:.0f} | {bandwidth / 1e9:.0f} | {shares[-1]:.0%} |", flush=True
+            )
     return 0 if min(shares) >= TARGET_SHARE else 1
 
 

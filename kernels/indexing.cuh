@@ -50,13 +50,13 @@ struct Space {
 /// How the lanes of a vector lie in memory: side by side and aligned, or not.
 enum class Lanes { Dense, Strided };
 
-/// A tensor, as it moves through a Space.
-template <class T, int Rank>
+/// A tensor, as it moves through a Space. `Still` has a bit for each axis whose stride is known to be zero.
+template <class T, int Rank, UInt64 Still = 0>
 struct Operand {
     T* data;
     Int64 strides[Rank];
 
-    __device__ Index stride(int axis) const { return static_cast<Index>(strides[axis]); }
+    __device__ Index stride(int axis) const { return (Still >> axis & 1) != 0 ? 0 : static_cast<Index>(strides[axis]); }
 
     __device__ Index offset(const Coord<Rank>& at) const {
         Index sum = 0;

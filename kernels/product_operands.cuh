@@ -200,13 +200,11 @@ public:
         Pieces pieces;
 #pragma unroll
         for (int i = 0; i < Config::kChunks * kOwnRows; ++i) {
-            Vec<Words<typename Config::Input, Config::kLoadWidth>, kLoadsPerPiece> loads = {};
+            Vec<Words<typename Config::Input, Config::kLoadWidth>, kLoadsPerPiece> loads;
 #pragma unroll
             for (int load = 0; load < kLoadsPerPiece; ++load) {
                 const Index offset = offsets.of[i / kOwnRows][load][i % kOwnRows];
-                if (offset != kPadding)
-                    loads[load] = bitCast<Words<typename Config::Input, Config::kLoadWidth>>(
-                        loadVector<Config::kLoadWidth>(arguments_.input.data + offset));
+                loads[load] = loadWordsIf<Config::kLoadWidth>(offset != kPadding, arguments_.input.data + offset);
             }
             const auto values = bitCast<Vec<typename Config::Input, Sizes::kPieceDepth>>(loads);
             pieces.of[i / kOwnRows][i % kOwnRows] =

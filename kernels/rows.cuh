@@ -87,9 +87,10 @@ private:
     /// A row that fits in one batch of each member is loaded once, and stays in registers for all walks.
     template <class Visit>
     __device__ void walk(const Visit& visit) {
+        constexpr bool kAlwaysFits = kBatch == 1;
 #pragma unroll 1
-        for (Index first = 0; first < items_; first += kBatch * team_) {
-            if (first != loadedFrom_) {
+        for (Index first = 0; first < (kAlwaysFits ? 1 : items_); first += kBatch * team_) {
+            if (!kAlwaysFits && first != loadedFrom_) {
                 loadConstants(first);
                 loadVariables();
             }

@@ -131,6 +131,20 @@ inline T absolute(T x) {
 /// Integer quotients are truncated.
 template <class T>
 inline T divide(T a, T b) {
+#ifdef __CUDA_ARCH__
+    // The built-in division branches, which keeps a vector's lanes from overlapping. One correction makes the
+    // hardware's estimate as good: exact where the quotient is, and else within a rounding.
+    if constexpr (kSame<T, float>) {
+        const auto estimate = [b](float dividend) {
+            asm("div.full.f32 %0, %0, %1;" : "+f"(dividend) : "f"(b));
+            return dividend;
+        };
+        const float quotient = estimate(a);
+        const float rest = fmaf(-quotient, b, a);
+        const float corrected = quotient + estimate(rest);
+        return rest != 0 && corrected == corrected ? corrected : quotient;
+    }
+#endif
     if constexpr (!Float<T>) {
         if (b == T(0)) return T(0);
         if (Signed<T> && b == T(-1)) return negate(a);

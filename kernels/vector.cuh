@@ -32,13 +32,20 @@ template <> struct WordOf<1> { using Type = unsigned char; };
 template <class T, int Width, class Word = WordOf<sizeof(T) * Width>::Type>
 using Words = Vec<Word, sizeof(T) * Width / sizeof(Word)>;
 
-/// `address` must be aligned to the vector's size, or to 16 bytes.
+/// `address` must be aligned to the vector's size, or to 16 bytes. As whole words, what is loaded needs no
+/// instruction until it is used, so nothing waits for it before then.
+template <int Width, class T>
+__device__ Words<T, Width> loadWordsIf(bool wanted, const T* address, Words<T, Width> otherwise = {}) {
+    const auto* source = reinterpret_cast<const WordOf<sizeof(T) * Width>::Type*>(address);
+    if (wanted) {
+        for (auto& word : otherwise.lanes) word = *source++;
+    }
+    return otherwise;
+}
+
 template <int Width, class T>
 __device__ Vec<T, Width> loadVector(const T* address) {
-    Words<T, Width> words;
-    const auto* source = reinterpret_cast<const typename WordOf<sizeof(T) * Width>::Type*>(address);
-    for (auto& word : words.lanes) word = *source++;
-    return bitCast<Vec<T, Width>>(words);
+    return bitCast<Vec<T, Width>>(loadWordsIf<Width>(true, address));
 }
 
 template <class T, int Width>

@@ -53,12 +53,16 @@ TestModel doubling(std::int64_t size) {
     TestModel m;
     const Name x = m.input({size});
     const Name limit = m.scalar(100);
-    const auto below = [&](TestModel& graph, const Name& value) { return graph.node("Less", {graph.node("ReduceMax", {value}, {{"keepdims", 0}}), limit}); };
+    const auto below = [&](TestModel& graph, const Name& value) {
+        return graph.node("Less", {graph.node("ReduceMax", {value}, {{"keepdims", 0}}), limit});
+    };
     TestModel body(17, "body ");
     body.input({}, DataType::Int64);
     body.input({}, DataType::Bool);
     const Name doubled = body.node("Mul", {body.input({size}), body.scalar(2)});
-    body.output(below(body, doubled)).output(doubled).output(body.node("ReduceMin", {body.node("Sub", {doubled, x})}, {{"keepdims", 0}}));
+    body.output(below(body, doubled))
+        .output(doubled)
+        .output(body.node("ReduceMin", {body.node("Sub", {doubled, x})}, {{"keepdims", 0}}));
     const Names results = m.nodes("Loop", {"", below(m, x), x}, {{"body", body.graph()}}, 2);
     return m.output(m.node("ReduceMin", {results[0]})).output(results[1]);
 }
@@ -66,7 +70,9 @@ TestModel doubling(std::int64_t size) {
 TEST_P(ControlFlow, ALoopRunsAsLongAsItsConditionHolds) {
     for (const std::int64_t size : {1, 50000}) {
         Session session = doubling(size).open(optionsFor(GetParam()));
-        const auto from = [&](double start) { return forward(session, floats({size}, std::vector<double>(size, start))); };
+        const auto from = [&](double start) {
+            return forward(session, floats({size}, std::vector<double>(size, start)));
+        };
         EXPECT_TRUE(isClose(from(20), {floats({1}, {160}), floats({3}, {20, 60, 140})}, kExact));
         EXPECT_TRUE(isClose(from(500), {floats({1}, {500}), floats({0}, {})}, kExact));
         EXPECT_TRUE(isClose(from(70), {floats({1}, {140}), floats({1}, {70})}, kExact));

@@ -25,7 +25,9 @@ protected:
     }
 };
 
-Tensor filled(const Shape& shape, double value) { return floats(shape, std::vector<double>(elementCount(shape), value)); }
+Tensor filled(const Shape& shape, double value) {
+    return floats(shape, std::vector<double>(elementCount(shape), value));
+}
 
 Tensor counting(const Shape& shape, double first = 0) {
     std::vector<double> values(elementCount(shape));
@@ -82,7 +84,8 @@ TEST_P(ReportedFaults, Broadcasting) {
             const Shape shape = broadcastShapes(left, right);
             for (const auto& [op, function] : functions) {
                 std::vector<double> values(elementCount(shape));
-                std::ranges::transform(broadcastCounting(left, shape), broadcastCounting(right, shape), values.begin(), function);
+                std::ranges::transform(broadcastCounting(left, shape), broadcastCounting(right, shape), values.begin(),
+                                       function);
                 expected.push_back(floats(shape, values));
                 m.output(m.node(op, {a, b}));
             }
@@ -114,9 +117,11 @@ TEST_P(ReportedFaults, ResizeModes) {
     TestModel m;
     const Name x = m.input(floats({1, 2}, {0, 3}));
     for (const char* mode : {"half_pixel", "align_corners", "asymmetric"}) {
-        m.output(m.node("Resize", {x, "", "", m.ints({1, 4})}, {{"mode", "linear"}, {"coordinate_transformation_mode", mode}}));
+        m.output(m.node("Resize", {x, "", "", m.ints({1, 4})},
+                        {{"mode", "linear"}, {"coordinate_transformation_mode", mode}}));
     }
-    expectResults(m, {floats({1, 4}, {0, 0.75, 2.25, 3}), floats({1, 4}, {0, 1, 2, 3}), floats({1, 4}, {0, 1.5, 3, 3})});
+    expectResults(m,
+                  {floats({1, 4}, {0, 0.75, 2.25, 3}), floats({1, 4}, {0, 1, 2, 3}), floats({1, 4}, {0, 1.5, 3, 3})});
 }
 
 TEST_P(ReportedFaults, BatchedMatMul) {
@@ -125,7 +130,8 @@ TEST_P(ReportedFaults, BatchedMatMul) {
         const Name x = m.input(shape);
         return m.output(m.node("MatMul", {x, m.weights({64, 32}, 0.1)}));
     };
-    expectResults(product({128, 1, 64}), {product({1, 128, 64}).run(plainReference())[0].withLayout(Layout::contiguous({128, 1, 32}))});
+    expectResults(product({128, 1, 64}),
+                  {product({1, 128, 64}).run(plainReference())[0].withLayout(Layout::contiguous({128, 1, 32}))});
 }
 
 TEST_P(ReportedFaults, EachImageHasItsOwnGate) {
@@ -150,9 +156,11 @@ TestModel normAndGelu(bool spelledOut) {
     if (!spelledOut) return m.output(m.node("Gelu", {m.node("LayerNormalization", {x, scale, bias})}));
     const auto mean = [&](const Name& of) { return m.node("ReduceMean", {of, m.ints({-1})}); };
     const Name centred = m.node("Sub", {x, mean(x)});
-    const Name deviation = m.node("Sqrt", {m.node("Add", {mean(m.node("Pow", {centred, m.scalar(2)})), m.scalar(1e-5)})});
+    const Name deviation =
+        m.node("Sqrt", {m.node("Add", {mean(m.node("Pow", {centred, m.scalar(2)})), m.scalar(1e-5)})});
     const Name y = m.node("Add", {m.node("Mul", {m.node("Div", {centred, deviation}), scale}), bias});
-    const Name twiceCdf = m.node("Add", {m.node("Erf", {m.node("Div", {y, m.scalar(std::numbers::sqrt2)})}), m.scalar(1)});
+    const Name twiceCdf =
+        m.node("Add", {m.node("Erf", {m.node("Div", {y, m.scalar(std::numbers::sqrt2)})}), m.scalar(1)});
     return m.output(m.node("Mul", {m.node("Mul", {y, twiceCdf}), m.scalar(0.5)}));
 }
 
@@ -168,10 +176,12 @@ TEST_P(ReportedFaults, DecomposedLayers) {
 TEST_P(ReportedFaults, IntegersStayExactInFp16) {
     // Anchor a has its best score, a, in class a % 80.
     std::vector<double> scores(8400UL * 80, -1);
-    for (std::size_t anchor = 0; anchor < 8400; ++anchor) scores[anchor * 80 + anchor % 80] = static_cast<double>(anchor);
+    for (std::size_t anchor = 0; anchor < 8400; ++anchor)
+        scores[anchor * 80 + anchor % 80] = static_cast<double>(anchor);
     TestModel m;
     const Name x = m.input(floats({8400, 80}, scores));
-    const Name anchors = m.nodes("TopK", {m.node("ReduceMax", {x}, {{"axes", Ints{1}}}), m.ints({300})}, {{"axis", 0}}, 2)[1];
+    const Name anchors =
+        m.nodes("TopK", {m.node("ReduceMax", {x}, {{"axes", Ints{1}}}), m.ints({300})}, {{"axis", 0}}, 2)[1];
     const Name chosen = m.node("GatherElements", {x, m.node("Tile", {anchors, m.ints({1, 80})})});
     const Name best = m.nodes("TopK", {m.node("Reshape", {chosen, m.ints({-1})}), m.ints({300})}, {}, 2)[1];
     const Name eighty = m.scalar(80, DataType::Int64);
@@ -188,11 +198,13 @@ TEST_P(ReportedFaults, IntegersStayExactInFp16) {
 TEST_P(ReportedFaults, NonMaxSuppression) {
     TestModel m;
     const Name boxes = m.input(floats({1, 3, 4}, {0, 0, 1, 1, 0, 0.1, 1, 1.1, 0, 5, 1, 6}));
-    m.output(m.node("NonMaxSuppression", {boxes, m.input(floats({1, 1, 3}, {0.9, 0.8, 0.7})), m.ints({10}), m.scalar(0.5)}));
+    m.output(
+        m.node("NonMaxSuppression", {boxes, m.input(floats({1, 1, 3}, {0.9, 0.8, 0.7})), m.ints({10}), m.scalar(0.5)}));
     expectResults(m, {indices({2, 3}, {0, 0, 0, 0, 0, 2})});
 
     TestModel many;
-    const Names given{many.input({2, 2500, 4}), many.input({2, 3, 2500}), many.ints({150}), many.scalar(0.3), many.scalar(0.1)};
+    const Names given{many.input({2, 2500, 4}), many.input({2, 3, 2500}), many.ints({150}), many.scalar(0.3),
+                      many.scalar(0.1)};
     many.output(many.node("NonMaxSuppression", given));
     expectResults(many, many.run(plainReference()));
 }
@@ -201,12 +213,14 @@ TEST_P(ReportedFaults, DynamicShapes) {
     TestModel m;
     const Name x = m.input({1, 8, 4, 6});
     const Name batch = m.node("Gather", {m.node("Shape", {x}), m.ints({0})});
-    m.output(m.node("Reshape", {m.node("Transpose", {x}, {{"perm", Ints{0, 2, 3, 1}}}), m.node("Concat", {batch, m.ints({-1, 4})}, {{"axis", 0}})}));
+    m.output(m.node("Reshape", {m.node("Transpose", {x}, {{"perm", Ints{0, 2, 3, 1}}}),
+                                m.node("Concat", {batch, m.ints({-1, 4})}, {{"axis", 0}})}));
     for (const Target target : {Target::Fp32, Target::Fp16}) {
         Session session = m.open(optionsAt(target));
         EXPECT_EQ(forward(session, counting({1, 8, 4, 6}))[0].shape(), (Shape{1, 48, 4}));
         const Ints channelsLast = offsetsOf({{2, 5, 3, 8}, {120, 3, 1, 15}});
-        EXPECT_TRUE(isClose(forward(session, counting({2, 8, 5, 3}))[0], Tensor::of(DataType::Float, {2, 30, 4}, channelsLast), kExact));
+        EXPECT_TRUE(isClose(forward(session, counting({2, 8, 5, 3}))[0],
+                            Tensor::of(DataType::Float, {2, 30, 4}, channelsLast), kExact));
     }
 }
 
@@ -246,7 +260,8 @@ TEST_P(ReportedFaults, EachOutputBelongsToItsOwnFrame) {
         results.push_back(forward(session, Tensor::borrow(DataType::Float, {1}, &frame)));
     }
     for (int count = 0; count < 1000; ++count) {
-        ASSERT_TRUE(identical(results[count][1], filled({20000}, count)) && identical(results[count][2], filled({1}, 2 * count)));
+        ASSERT_TRUE(identical(results[count][1], filled({20000}, count)) &&
+                    identical(results[count][2], filled({1}, 2 * count)));
         ASSERT_EQ(results[count][0].values<double>()[0], -count);
     }
 }
@@ -254,7 +269,8 @@ TEST_P(ReportedFaults, EachOutputBelongsToItsOwnFrame) {
 TEST_P(ReportedFaults, AShortcutWithFewerChannels) {
     TestModel m;
     const Name wide = m.input(filled({1, 8, 4, 4}, 1));
-    m.output(m.node("Add", {wide, m.node("Pad", {m.input(filled({1, 4, 4, 4}, 2)), m.ints({0, 0, 0, 0, 0, 4, 0, 0})})}));
+    m.output(
+        m.node("Add", {wide, m.node("Pad", {m.input(filled({1, 4, 4, 4}, 2)), m.ints({0, 0, 0, 0, 0, 4, 0, 0})})}));
     expectResults(m, {floats({1, 8, 4, 4}, joined(std::vector<double>(64, 3), std::vector<double>(64, 1)))});
 }
 
@@ -262,7 +278,8 @@ TEST_P(ReportedFaults, Quantisation) {
     TestModel m;
     const Name scale = m.scalar(0.5);
     const Name zero = m.scalar(0, DataType::Int8);
-    m.output(m.node("DequantizeLinear", {m.node("QuantizeLinear", {m.input(floats({3}, {0.25, 0.75, 100})), scale, zero}), scale, zero}));
+    m.output(m.node("DequantizeLinear",
+                    {m.node("QuantizeLinear", {m.input(floats({3}, {0.25, 0.75, 100})), scale, zero}), scale, zero}));
     expectResults(m, {floats({3}, {0, 1, 63.5})});
 }
 

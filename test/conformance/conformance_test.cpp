@@ -33,7 +33,8 @@ std::vector<Tensor> readTensors(const fs::path& folder, std::string_view kind) {
 
 /// With the tolerances of ONNX's own runner, and wider ones for 16-bit floats.
 testing::AssertionResult conforms(const Tensor& actual, const Tensor& expected) {
-    if (!isFloat(expected.type) || actual.type != expected.type || actual.shape() != expected.shape()) return isClose(actual, expected, kExact);
+    if (!isFloat(expected.type) || actual.type != expected.type || actual.shape() != expected.shape())
+        return isClose(actual, expected, kExact);
     const bool coarse = sizeOf(expected.type) == 2;
     const std::vector<double> got = actual.values<double>();
     const std::vector<double> wanted = expected.values<double>();
@@ -68,7 +69,8 @@ bool runCase(const fs::path& folder, const Options& options) try {
     std::vector<Tensor> expected = readTensors(folder / "test_data_set_0", "output");
     if (graph.nodes[0].op == "QLinearMatMul") expected[0] = correctedForWrapping(expected[0], outputs[0]);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-        EXPECT_TRUE(options.target == Target::Fp16 ? isClose(outputs[i], expected.at(i), kFp16) : conforms(outputs[i], expected.at(i)))
+        EXPECT_TRUE(options.target == Target::Fp16 ? isClose(outputs[i], expected.at(i), kFp16)
+                                                   : conforms(outputs[i], expected.at(i)))
             << folder.filename() << ", output " << i;
     }
     return true;

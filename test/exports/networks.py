@@ -55,7 +55,13 @@ def calibrated(model, side, call=None):
 def ultralytics_model(name):
     from ultralytics.nn import tasks
 
-    kind = tasks.RTDETRDetectionModel if "detr" in name else tasks.SegmentationModel if "seg" in name else tasks.DetectionModel
+    kind = (
+        tasks.RTDETRDetectionModel
+        if "detr" in name
+        else tasks.SegmentationModel
+        if "seg" in name
+        else tasks.DetectionModel
+    )
     model = kind(f"{name}.yaml", verbose=False)
     wrapped = calibrated(model, 192)
     for layer in model.modules():
@@ -97,7 +103,9 @@ class UNet(nn.Module):
         super().__init__()
 
         def block(inputs, outputs):
-            return nn.Sequential(nn.Conv2d(inputs, outputs, 3, padding=1, padding_mode="reflect"), nn.GroupNorm(4, outputs), nn.ReLU())
+            return nn.Sequential(
+                nn.Conv2d(inputs, outputs, 3, padding=1, padding_mode="reflect"), nn.GroupNorm(4, outputs), nn.ReLU()
+            )
 
         self.down = nn.ModuleList([block(3, 16), block(16, 32), block(32, 64)])
         self.grow = nn.ModuleList([nn.ConvTranspose2d(64, 32, 2, 2), nn.ConvTranspose2d(32, 16, 4, 2, 1)])
@@ -117,7 +125,9 @@ class UNet(nn.Module):
 class TextRecogniser(nn.Module):
     def __init__(self):
         super().__init__()
-        self.features = nn.Sequential(nn.Conv2d(3, 32, 3, 2, 1), nn.ReLU(), nn.Conv2d(32, 64, 3, 2, 1), nn.ReLU(), nn.Conv2d(64, 96, (8, 1)))
+        self.features = nn.Sequential(
+            nn.Conv2d(3, 32, 3, 2, 1), nn.ReLU(), nn.Conv2d(32, 64, 3, 2, 1), nn.ReLU(), nn.Conv2d(64, 96, (8, 1))
+        )
         self.lstm = nn.LSTM(96, 64, 2, bidirectional=True)
         self.head = nn.Linear(128, 37)
 
@@ -128,19 +138,62 @@ class TextRecogniser(nn.Module):
 SMALL = (2, 3, 192, 192)
 OTHER = (3, 3, 160, 224)
 NETWORKS = {
-    **{name: Network(zoo.Case.parse(name).build, (2, 3, 224, 224), OTHER) for name in ("resnet50", "mobilenet_v2", "efficientnet_b0", "convnext_tiny")},
+    **{
+        name: Network(zoo.Case.parse(name).build, (2, 3, 224, 224), OTHER)
+        for name in ("resnet50", "mobilenet_v2", "efficientnet_b0", "convnext_tiny")
+    },
     "vit_b_16": Network(zoo.Case.parse("vit_b_16").build, (2, 3, 224, 224), (1, 3, 224, 224)),
     "detector": Network(zoo.Case.parse("yolov8n").build, (2, 3, 640, 640), (1, 3, 640, 640)),
-    **{name: Network(partial(ultralytics_model, name), SMALL, OTHER) for name in ("yolov5n", "yolov8n", "yolov8n-seg", "yolo11n")},
+    **{
+        name: Network(partial(ultralytics_model, name), SMALL, OTHER)
+        for name in ("yolov5n", "yolov8n", "yolov8n-seg", "yolo11n")
+    },
     **{name: Network(partial(ultralytics_model, name), SMALL, OTHER, selects=True) for name in ("yolo26n", "rtdetr-l")},
     "detr": Network(detr, SMALL, OTHER),
-    "dinov2": Network(partial(transformer, "Dinov2Model", lambda model, x: model(x)[0], hidden_size=384, num_attention_heads=6, num_hidden_layers=3), (2, 3, 196, 196), (3, 3, 140, 238)),
+    "dinov2": Network(
+        partial(
+            transformer,
+            "Dinov2Model",
+            lambda model, x: model(x)[0],
+            hidden_size=384,
+            num_attention_heads=6,
+            num_hidden_layers=3,
+        ),
+        (2, 3, 196, 196),
+        (3, 3, 140, 238),
+    ),
     "swin": Network(lambda: calibrated(torchvision.models.swin_t(), 224), (2, 3, 224, 224), (1, 3, 224, 224)),
-    "deeplabv3": Network(lambda: calibrated(torchvision.models.get_model("deeplabv3_mobilenet_v3_large", weights_backbone=None), 192, lambda model, x: model(x)["out"]), SMALL, OTHER),
+    "deeplabv3": Network(
+        lambda: calibrated(
+            torchvision.models.get_model("deeplabv3_mobilenet_v3_large", weights_backbone=None),
+            192,
+            lambda model, x: model(x)["out"],
+        ),
+        SMALL,
+        OTHER,
+    ),
     "unet": Network(lambda: calibrated(UNet(), 64), (2, 3, 64, 64), (3, 3, 120, 92)),
-    "ssd": Network(partial(torchvision_detector, "ssdlite320_mobilenet_v3_large"), (1, 3, 320, 320), (1, 3, 240, 300), selects=True),
-    "faster_rcnn": Network(partial(torchvision_detector, "fasterrcnn_mobilenet_v3_large_320_fpn"), (1, 3, 320, 320), (1, 3, 240, 300), selects=True),
-    "bert": Network(partial(transformer, "BertModel", lambda model, ids, mask: model(ids, mask)[:2], vocab_size=1000, num_hidden_layers=2), (2, 32), (3, 45), tokens=True),
+    "ssd": Network(
+        partial(torchvision_detector, "ssdlite320_mobilenet_v3_large"), (1, 3, 320, 320), (1, 3, 240, 300), selects=True
+    ),
+    "faster_rcnn": Network(
+        partial(torchvision_detector, "fasterrcnn_mobilenet_v3_large_320_fpn"),
+        (1, 3, 320, 320),
+        (1, 3, 240, 300),
+        selects=True,
+    ),
+    "bert": Network(
+        partial(
+            transformer,
+            "BertModel",
+            lambda model, ids, mask: model(ids, mask)[:2],
+            vocab_size=1000,
+            num_hidden_layers=2,
+        ),
+        (2, 32),
+        (3, 45),
+        tokens=True,
+    ),
     "lstm": Network(lambda: calibrated(TextRecogniser(), 32), (2, 3, 32, 100), (3, 3, 32, 148)),
 }
 
@@ -154,5 +207,9 @@ def export(network, path, exporter, free):
         shapes = tuple(dict.fromkeys(axes, torch.export.Dim.AUTO) for _ in inputs)
         settings = {"dynamo": True, "dynamic_shapes": (shapes,) if isinstance(model, Wrapped) else shapes}
     else:
-        settings = {"dynamo": False, "opset_version": 17, "dynamic_axes": {name: {axis: f"axis{axis}" for axis in axes} for name in names}}
+        settings = {
+            "dynamo": False,
+            "opset_version": 17,
+            "dynamic_axes": {name: {axis: f"axis{axis}" for axis in axes} for name in names},
+        }
     torch.onnx.export(model, inputs, path, input_names=names, **settings)

@@ -26,13 +26,15 @@ void run(const std::vector<std::string>& arguments) {
     const std::filesystem::path folder = arguments.at(2);
     const auto divider = std::ranges::find(arguments, "--");
     const std::vector<std::string> inputs(arguments.begin() + 3, divider);
-    for (std::size_t i = 0; i < inputs.size(); ++i) net.setInput(readMat(folder / fmt::format("input{}.npy", i)), inputs[i]);
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+        net.setInput(readMat(folder / fmt::format("input{}.npy", i)), inputs[i]);
 
     std::vector<cv::Mat> outputs;
     net.forward(outputs, std::vector<std::string>(divider + 1, arguments.end()));
     for (std::size_t i = 0; i < outputs.size(); ++i) {
         const cv::Mat& mat = outputs[i];
-        tool::writeNpy(folder / fmt::format("output{}.npy", i), Tensor::borrow(DataType::Float, {mat.size.p, mat.size.p + mat.dims}, mat.data));
+        tool::writeNpy(folder / fmt::format("output{}.npy", i),
+                       Tensor::borrow(DataType::Float, {mat.size.p, mat.size.p + mat.dims}, mat.data));
     }
 }
 

@@ -52,7 +52,7 @@ inline Mat onCpu(const TestModel& model, const Mat& blob, const std::string& nam
 /// Runs its tests on the GPU, and on the host evaluator. Running on OpenCV's CPU backend instead is an error.
 class CudaNets : public OnEachExecutor {
 protected:
-static dnn::Net readForCuda(const TestModel& model, dnn::Target target = dnn::DNN_TARGET_CUDA) {
+    static dnn::Net readForCuda(const TestModel& model, dnn::Target target = dnn::DNN_TARGET_CUDA) {
         return openForCuda([&] { return read(model); }, target);
     }
 

@@ -81,7 +81,9 @@ def test_a_sparse_initializer(run):
     assert run(model) == [1, 0, -6]
 
 
-@pytest.mark.parametrize("kind", ["FLOAT16", "BFLOAT16", "DOUBLE", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64"])
+@pytest.mark.parametrize(
+    "kind", ["FLOAT16", "BFLOAT16", "DOUBLE", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "UINT64"]
+)
 def test_values_in_typed_fields(run, kind):
     model = parse("g (float[3] x) => (float[3] y) { v = Add(w, w) y = CastLike(v, x) }")
     model.graph.initializer.append(helper.make_tensor("w", getattr(TensorProto, kind), [3], [0, 7, 60]))

@@ -23,6 +23,6 @@ inline std::vector<Tensor> forward(Session& session, const Tensor& input) {
 
 }  // namespace cv::dnn_cuda::test
 
-#define INSTANTIATE_ON_EACH_EXECUTOR(suite) \
+#define INSTANTIATE_ON_EACH_EXECUTOR(suite)                                                  \
     INSTANTIATE_TEST_SUITE_P(On, suite, testing::Values(Executor::Reference, Executor::Gpu), \
                              [](const auto& info) { return info.param == Executor::Gpu ? "Gpu" : "Reference"; })

@@ -132,10 +132,23 @@ std::vector<LayerCase> layerCases() {
          [](M& m) {
              return m.node("Resize", {m.input({1, 2, 7, 9}), "", "", m.ints({1, 2, 11, 20})}, {{"mode", "linear"}});
          }},
-        {"ShortSorts", [](M& m) { return m.nodes("TopK", {m.input({5, 37, 3}, DataType::Int8), m.ints({20})}, {{"axis", 1}}, 2)[1]; }},
-        {"LongSorts", [](M& m) { return m.nodes("TopK", {m.input({2, 9001}, DataType::Double), m.ints({9001})}, {{"largest", 0}}, 2)[1]; }},
-        {"Scatter", [](M& m) { return m.node("ScatterND", {m.input({10, 9, 5}), m.input({300, 2}, DataType::Int64), m.input({300, 5})}, {{"reduction", "add"}}); }},
-        {"Gather", [](M& m) { return m.node("Gather", {m.input({3, 10, 16}), m.input({4, 5}, DataType::Int64)}, {{"axis", 1}}); }},
+        {"ShortSorts",
+         [](M& m) {
+             return m.nodes("TopK", {m.input({5, 37, 3}, DataType::Int8), m.ints({20})}, {{"axis", 1}}, 2)[1];
+         }},
+        {"LongSorts",
+         [](M& m) {
+             return m.nodes("TopK", {m.input({2, 9001}, DataType::Double), m.ints({9001})}, {{"largest", 0}}, 2)[1];
+         }},
+        {"Scatter",
+         [](M& m) {
+             return m.node("ScatterND", {m.input({10, 9, 5}), m.input({300, 2}, DataType::Int64), m.input({300, 5})},
+                           {{"reduction", "add"}});
+         }},
+        {"Gather",
+         [](M& m) {
+             return m.node("Gather", {m.input({3, 10, 16}), m.input({4, 5}, DataType::Int64)}, {{"axis", 1}});
+         }},
         {"GridSample", [](M& m) { return m.node("GridSample", {m.input({2, 3, 6, 7}), m.input({2, 5, 4, 2})}); }},
         {"RowScan",
          [](M& m) { return m.node("CumSum", {m.input({2, 5000}, DataType::Int32), m.scalar(1, DataType::Int64)}); }},

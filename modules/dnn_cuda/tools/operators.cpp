@@ -7,9 +7,10 @@
 namespace cv::dnn_cuda::tool {
 
 void listOperators() {
-    fmt::print("# Operators\n\nAll of these run on the GPU, in every version from operator set 7 on. "
-               "[ONNX models](onnx.md) has the limits that they share.\n"
-               "`dnn-cuda operators` writes this page from the table in `src/ops`.\n\n| Family | Operators |\n|---|---|\n");
+    fmt::print(
+        "# Operators\n\nAll of these run on the GPU, in every version from operator set 7 on. "
+        "[ONNX models](onnx.md) has the limits that they share.\n"
+        "`dnn-cuda operators` writes this page from the table in `src/ops`.\n\n| Family | Operators |\n|---|---|\n");
     std::string limits;
     for (const OperatorFamily& family : operatorFamilies()) {
         std::vector<std::string_view> names;

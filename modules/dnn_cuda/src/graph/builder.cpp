@@ -42,6 +42,8 @@ const Constant* Term::constant() const {
 const Op* Term::producer() const { return value().producer < 0 ? nullptr : &builder_->ops_[value().producer]; }
 
 Term Builder::addValue(Value value) {
+    constexpr std::size_t kHighestRank = 32;
+    if (value.shape.size() > kHighestRank) fail("a tensor of more than {} axes is not supported", kHighestRank);
     values_.push_back(std::move(value));
     return {*this, narrow<ValueId>(values_.size() - 1)};
 }

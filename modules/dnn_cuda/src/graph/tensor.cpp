@@ -74,9 +74,9 @@ void Tensor::write(std::span<const std::int64_t> offsets, const T* values) const
     });
 }
 
-#define DNN_CUDA_INSTANTIATE(T)                                          \
-    template Tensor Tensor::of(DataType, Shape, const std::vector<T>&);  \
-    template std::vector<T> Tensor::values() const;                      \
+#define DNN_CUDA_INSTANTIATE(T)                                                             \
+    template Tensor Tensor::of(DataType, Shape, const std::vector<T>&);                     \
+    template std::vector<T> Tensor::values() const;                                         \
     template void Tensor::read(std::span<const std::int64_t>, std::add_pointer_t<T>) const; \
     template void Tensor::write(std::span<const std::int64_t>, const T*) const
 DNN_CUDA_INSTANTIATE(float);

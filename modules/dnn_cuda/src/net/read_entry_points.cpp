@@ -48,7 +48,9 @@ Net readOnnx(const std::function<dnn_cuda::onnx::Source()>& open, const std::fun
         std::exception_ptr cpuError;
         try {
             // It would take the weights for empty, and then crash or compute nonsense.
-            if (source.hasExternalData()) CV_Error(Error::StsNotImplemented, "OpenCV can't read ONNX's external data, so this Net runs on CUDA alone");
+            if (source.hasExternalData())
+                CV_Error(Error::StsNotImplemented,
+                         "OpenCV can't read ONNX's external data, so this Net runs on CUDA alone");
             net = stock();
         } catch (const std::exception&) {
             if (!model) throw dnn_cuda::Error(importError);

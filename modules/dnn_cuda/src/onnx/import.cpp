@@ -15,7 +15,17 @@ constexpr std::size_t kMostNodes = 1'000'000;
 
 using Attributes = decltype(Node::attributes);
 
-enum class AttributeType : std::uint8_t { Float = 1, Int = 2, String = 3, Tensor = 4, Graph = 5, Floats = 6, Ints = 7, Strings = 8, SparseTensor = 11 };
+enum class AttributeType : std::uint8_t {
+    Float = 1,
+    Int = 2,
+    String = 3,
+    Tensor = 4,
+    Graph = 5,
+    Floats = 6,
+    Ints = 7,
+    Strings = 8,
+    SparseTensor = 11
+};
 
 bool isStandardDomain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -226,13 +236,15 @@ Source Source::ofBytes(std::string_view bytes) { return {Snapshot(bytes), "the m
 
 bool Source::hasExternalData() const try {
     const auto initializers = Message(content.bytes()).child(model_proto::kGraph).children(graph_proto::kInitializer);
-    return std::ranges::any_of(initializers, [](const Message& tensor) { return tensor.integer(tensor_proto::kDataLocation) != 0; });
+    return std::ranges::any_of(initializers,
+                               [](const Message& tensor) { return tensor.integer(tensor_proto::kDataLocation) != 0; });
 } catch (const Error&) {
     return false;
 }
 
 Model importModel(const Source& source) {
-    Model model = withContext([&] { return "can't import " + source.name; }, [&] { return Importer(source.content, source.folder).run(); });
+    Model model = withContext([&] { return "can't import " + source.name; },
+                              [&] { return Importer(source.content, source.folder).run(); });
     model.source = source.name;
     return model;
 }

@@ -28,10 +28,12 @@ Term withMasks(Ctx c, Term scores) {
     if (c.hasInput(3)) {
         const Term given = c.input(3, 1, 4);
         const bool boolean = given.type() == DataType::Bool;
-        const Term mask = padAxis(boolean ? given : widen(given), -1, 0, scores.extent(3) - given.extent(-1), boolean ? 0 : kMasked);
+        const Term mask =
+            padAxis(boolean ? given : widen(given), -1, 0, scores.extent(3) - given.extent(-1), boolean ? 0 : kMasked);
         scores = boolean ? select(mask, scores, kMasked) : scores + mask;
     }
-    if (c.flag("is_causal")) scores = select(key <= positions(scores, 2) + (c.hasInput(4) ? c.input(4).extent(2) : 0), scores, kMasked);
+    if (c.flag("is_causal"))
+        scores = select(key <= positions(scores, 2) + (c.hasInput(4) ? c.input(4).extent(2) : 0), scores, kMasked);
     return c.hasInput(6) ? select(key < alongAxis(c.input(6), 0, 4), scores, kMasked) : scores;
 }
 
@@ -46,9 +48,12 @@ Outputs attention(Ctx c) {
     // Query heads come in groups that share a head of keys and values.
     const auto product = [&](const Term& perQuery, const Term& shared) {
         const std::int64_t groups = std::max<std::int64_t>(shared.extent(1), 1);
-        return mergeAxes(matmul(splitAxis(widen(perQuery), 1, {groups, perQuery.extent(1) / groups}), unsqueeze(widen(shared), 2)), 1, 2);
+        return mergeAxes(
+            matmul(splitAxis(widen(perQuery), 1, {groups, perQuery.extent(1) / groups}), unsqueeze(widen(shared), 2)),
+            1, 2);
     };
-    Terms stages{product(queries, swapAxes(keys, 2, 3)) * c.real("scale", 1 / std::sqrt(static_cast<double>(queries.extent(3))))};
+    Terms stages{product(queries, swapAxes(keys, 2, 3)) *
+                 c.real("scale", 1 / std::sqrt(static_cast<double>(queries.extent(3))))};
     stages.push_back(withMasks(c, stages.back()));
     const double cap = c.real("softcap", 0);
     stages.push_back(cap > 0 ? tanh(stages.back() / cap) * cap : stages.back());
@@ -60,7 +65,8 @@ Outputs attention(Ctx c) {
 Outputs rotaryEmbedding(Ctx c) {
     const Term x = widen(byHeads(c, 0, "num_heads"));
     const std::int64_t depth = x.extent(3);
-    const std::int64_t half = (c.integer("rotary_embedding_dim", 0) > 0 ? c.integer("rotary_embedding_dim", 0) : depth) / 2;
+    const std::int64_t half =
+        (c.integer("rotary_embedding_dim", 0) > 0 ? c.integer("rotary_embedding_dim", 0) : depth) / 2;
     const auto table = [&](std::size_t index) {
         const Term all = slice(widen(c.input(index)), -1, 0, half);
         return unsqueeze(c.hasInput(3) ? take(all, 0, c.input(3)) : all, 1);

@@ -5,12 +5,15 @@
 namespace cv::dnn_cuda {
 namespace {
 
-Outputs branch(Ctx c) { return c.surroundings().inlineGraph(c.graph(c.readScalar(c.input(0)) != 0 ? "then_branch" : "else_branch"), {}); }
+Outputs branch(Ctx c) {
+    return c.surroundings().inlineGraph(c.graph(c.readScalar(c.input(0)) != 0 ? "then_branch" : "else_branch"), {});
+}
 
 Outputs loop(Ctx c) {
     const Graph& body = c.graph("body");
     const std::size_t inputs = c.node().inputs.size();
-    if (inputs < 2 || body.inputs.size() != inputs || body.outputs.size() + 1 < inputs || c.outputCount() >= body.outputs.size()) {
+    if (inputs < 2 || body.inputs.size() != inputs || body.outputs.size() + 1 < inputs ||
+        c.outputCount() >= body.outputs.size()) {
         fail("its body's inputs and outputs don't match its own");
     }
     for (std::size_t variable = 2; variable < inputs; ++variable) std::ignore = c.input(variable);
@@ -22,7 +25,8 @@ Terms scanSequences(Ctx c, const Terms& inputs) {
     constexpr std::int64_t kMostSteps = 16384;
     const Graph& body = c.graph("body");
     const auto sequences = narrow<std::size_t>(c.required<std::int64_t>("num_scan_inputs"));
-    if (sequences < 1 || sequences > inputs.size() || body.outputs.size() < inputs.size() - sequences) fail("it has {} scan inputs", sequences);
+    if (sequences < 1 || sequences > inputs.size() || body.outputs.size() < inputs.size() - sequences)
+        fail("it has {} scan inputs", sequences);
     const std::size_t states = inputs.size() - sequences;
     const auto setting = [&](std::string_view name, std::size_t index) {
         const Ints values = c.integers(name);
@@ -36,7 +40,8 @@ Terms scanSequences(Ctx c, const Terms& inputs) {
     for (std::int64_t step = 0; step < steps; ++step) {
         for (std::size_t i = 0; i < sequences; ++i) {
             const bool backward = setting(c.opset() < 9 ? "directions" : "scan_input_directions", i) != 0;
-            state.push_back(element(inputs[states + i], setting("scan_input_axes", i), backward ? steps - 1 - step : step));
+            state.push_back(
+                element(inputs[states + i], setting("scan_input_axes", i), backward ? steps - 1 - step : step));
         }
         state = c.surroundings().inlineGraph(body, state);
         for (std::size_t i = 0; i < results.size(); ++i) results[i].push_back(state[states + i]);

@@ -106,7 +106,8 @@ Term convolutionOf(const NodeContext& c, const Term& x, const Term& filter) {
 
 Term pointwiseConvolutionOf(const NodeContext& c, const Term& x, const Term& filter) {
     const Ints ones(x.rank() - 2, 1);
-    return convolve(x, filter, {{ones, ones, ones, Ints(ones.size())}, groupsOf(c, x, filter, false)}, spatialExtents(x));
+    return convolve(x, filter, {{ones, ones, ones, Ints(ones.size())}, groupsOf(c, x, filter, false)},
+                    spatialExtents(x));
 }
 
 Term withBias(const NodeContext& c, const Term& y, std::size_t index) {

@@ -24,7 +24,8 @@ Labels parseLabels(std::string_view text, int ellipsisRank) {
     Labels labels;
     while (!text.empty()) {
         const bool ellipsis = text.starts_with("...");
-        if (!ellipsis && std::isalpha(static_cast<unsigned char>(text[0])) == 0) fail("'{}' has no place in an equation", text[0]);
+        if (!ellipsis && std::isalpha(static_cast<unsigned char>(text[0])) == 0)
+            fail("'{}' has no place in an equation", text[0]);
         labels = joined(labels, ellipsis ? axisRange(-ellipsisRank, 0) : Labels{text[0]});
         text.remove_prefix(ellipsis ? 3 : 1);
     }
@@ -70,13 +71,15 @@ Labelled contract(Labelled a, Labelled b, const Labels& needed) {
     const Labels columns = filtered(b.labels, [&](int label) { return !has(a.labels, label); });
     const Shape depths = broadcastShapes(a.extentsOf(depth), b.extentsOf(depth));
     const auto matrices = [&](const Labelled& side, const Labels& own) {
-        const Term full = expand(side.arranged(joined(joined(batch, own), depth)), joined(side.extentsOf(joined(batch, own)), depths));
+        const Term full = expand(side.arranged(joined(joined(batch, own), depth)),
+                                 joined(side.extentsOf(joined(batch, own)), depths));
         return reshape(full, joined(side.extentsOf(batch), {elementCount(side.extentsOf(own)), elementCount(depths)}));
     };
     const Term left = matrices(a, rows);
     const Term right = swapAxes(matrices(b, columns), -1, -2);
     const Term product = depth.empty() ? left * right : matmul(left, right);
-    return {splitAxis(splitAxis(product, -2, a.extentsOf(rows)), -1, b.extentsOf(columns)), joined(joined(batch, rows), columns)};
+    return {splitAxis(splitAxis(product, -2, a.extentsOf(rows)), -1, b.extentsOf(columns)),
+            joined(joined(batch, rows), columns)};
 }
 
 }  // namespace
@@ -93,7 +96,8 @@ Term einsum(std::string_view equation, const Terms& operands) {
         const std::string own = left.substr(0, left.find(','));
         const int unnamed = operand.rank() - narrow<int>(parseLabels(own, 0).size());
         Labelled side{widen(operand), parseLabels(own, unnamed)};
-        if (left.empty() || std::ssize(side.labels) != operand.rank()) fail("'{}' does not suit an input of {}", equation, toString(operand.shape()));
+        if (left.empty() || std::ssize(side.labels) != operand.rank())
+            fail("'{}' does not suit an input of {}", equation, toString(operand.shape()));
         left.erase(0, own.size() + 1);
         ellipsisRank = std::max(ellipsisRank, unnamed);
         all = joined(all, side.labels);
@@ -102,8 +106,10 @@ Term einsum(std::string_view equation, const Terms& operands) {
     }
     Labels once = filtered(all, [&](int label) { return label > 0 && std::ranges::count(all, label) == 1; });
     std::ranges::sort(once);
-    const Labels output = arrow == std::string::npos ? joined(axisRange(-ellipsisRank, 0), once) : parseLabels(text.substr(arrow + 2), ellipsisRank);
-    if (!left.empty() || !std::ranges::all_of(output, [&](int label) { return has(all, label); })) fail("'{}' does not suit its inputs", equation);
+    const Labels output = arrow == std::string::npos ? joined(axisRange(-ellipsisRank, 0), once)
+                                                     : parseLabels(text.substr(arrow + 2), ellipsisRank);
+    if (!left.empty() || !std::ranges::all_of(output, [&](int label) { return has(all, label); }))
+        fail("'{}' does not suit its inputs", equation);
 
     Labelled result = sides[0];
     for (std::size_t next = 1; next < sides.size(); ++next) {

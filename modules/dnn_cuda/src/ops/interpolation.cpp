@@ -18,6 +18,8 @@ Term sumOverRemainingAxes(const Term& x, const Axes& axes, const std::vector<Tap
 
 }  // namespace
 
-Term interpolate(const Term& x, const Axes& axes, const std::vector<Taps>& taps) { return sumOverRemainingAxes(x, axes, taps, {}); }
+Term interpolate(const Term& x, const Axes& axes, const std::vector<Taps>& taps) {
+    return sumOverRemainingAxes(x, axes, taps, {});
+}
 
 }  // namespace cv::dnn_cuda

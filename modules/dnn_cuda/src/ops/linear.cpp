@@ -29,7 +29,8 @@ Outputs gemm(Ctx c) {
 Outputs determinant(Ctx c) {
     constexpr std::int64_t kLargest = 512;
     Term matrix = widen(c.input(0, 2));
-    if (matrix.extent(-1) != matrix.extent(-2) || matrix.extent(-1) > kLargest) fail("the determinant of {} is not supported", toString(matrix.shape()));
+    if (matrix.extent(-1) != matrix.extent(-2) || matrix.extent(-1) > kLargest)
+        fail("the determinant of {} is not supported", toString(matrix.shape()));
     const Shape batch = pick(matrix.shape(), axisRange(0, matrix.rank() - 2));
     const int rows = matrix.rank() - 2;
     Term product = expand(c.builder().scalar(matrix.type(), 1.0), joined(batch, {1, 1}));
@@ -38,8 +39,10 @@ Outputs determinant(Ctx c) {
         const Term pivotRow = takeAlong(matrix, {rows}, {best});
         const Term pivot = slice(pivotRow, -1, 0, 1);
         product = product * select(equal(best, 0), pivot, -pivot);
-        const Term others = slice(select(equal(positions(matrix, rows), best), slice(matrix, rows, 0, 1), matrix), rows, 1, rest);
-        matrix = slice(others, -1, 1, rest) - slice(others, -1, 0, 1) / select(equal(pivot, 0), 1, pivot) * slice(pivotRow, -1, 1, rest);
+        const Term others =
+            slice(select(equal(positions(matrix, rows), best), slice(matrix, rows, 0, 1), matrix), rows, 1, rest);
+        matrix = slice(others, -1, 1, rest) -
+                 slice(others, -1, 0, 1) / select(equal(pivot, 0), 1, pivot) * slice(pivotRow, -1, 1, rest);
     }
     return cast(reshape(product, batch), c.input(0).type());
 }

@@ -7,11 +7,13 @@ namespace {
 Term negativeLogLikelihood(Ctx c, const Term& logProbabilities) {
     const Term labels = cast(c.input(1, logProbabilities.rank() - 1, logProbabilities.rank() - 1), DataType::Int64);
     const Term counts = c.has("ignore_index") ? ~equal(labels, c.integer("ignore_index", 0)) : equal(labels, labels);
-    const Term weight = select(counts, c.hasInput(2) ? take(widen(c.input(2)), 0, labels) : Argument(1).like(logProbabilities), 0);
+    const Term weight =
+        select(counts, c.hasInput(2) ? take(widen(c.input(2)), 0, labels) : Argument(1).like(logProbabilities), 0);
     Term loss = select(counts, -squeeze(takeAlong(logProbabilities, {1}, {unsqueeze(labels, 1)}), {1}) * weight, 0);
     const Axes all = axisRange(0, loss.rank());
     const std::string_view reduction = c.choice("reduction", {"mean", "sum", "none"});
-    if (reduction != "none") loss = reshape(reduction == "sum" ? sum(loss, all) : sum(loss, all) / sum(weight, all), {});
+    if (reduction != "none")
+        loss = reshape(reduction == "sum" ? sum(loss, all) : sum(loss, all) / sum(weight, all), {});
     return cast(loss, c.input(0).type());
 }
 

@@ -8,7 +8,11 @@
 namespace cv::dnn_cuda {
 
 std::vector<OperatorFamily> operatorFamilies() {
-    return {arithmeticOperators(), activationOperators(), shapeOperators(), paddingOperators(), indexingOperators(), selectionOperators(), reductionOperators(), linearOperators(), convolutionOperators(), poolingOperators(), normalizationOperators(), resizeOperators(), samplingOperators(), attentionOperators(), recurrentOperators(), quantizationOperators(), signalOperators(), lossOperators(), controlOperators()};
+    return {arithmeticOperators(),  activationOperators(), shapeOperators(),         paddingOperators(),
+            indexingOperators(),    selectionOperators(),  reductionOperators(),     linearOperators(),
+            convolutionOperators(), poolingOperators(),    normalizationOperators(), resizeOperators(),
+            samplingOperators(),    attentionOperators(),  recurrentOperators(),     quantizationOperators(),
+            signalOperators(),      lossOperators(),       controlOperators()};
 }
 
 const Operator* findOperator(std::string_view name) {

@@ -4,7 +4,9 @@
 namespace cv::dnn_cuda {
 namespace {
 
-Axes axesOrAll(const Ints& axes, const Term& x) { return axes.empty() ? axisRange(0, x.rank()) : normalizeAxes(axes, x.rank()); }
+Axes axesOrAll(const Ints& axes, const Term& x) {
+    return axes.empty() ? axisRange(0, x.rank()) : normalizeAxes(axes, x.rank());
+}
 
 Outputs pad(Ctx c) {
     Term x = c.input(0);
@@ -30,9 +32,12 @@ Outputs pad(Ctx c) {
         const std::int64_t length = x.extent(axis) + before[axis] + after[axis];
         x = slice(x, axis, first, x.extent(axis) - first + std::min<std::int64_t>(after[axis], 0));
         if (length == x.extent(axis)) continue;
-        const Term index = alongAxis(iota(c.builder(), length, DataType::Int32), axis, x.rank()) - (before[axis] + first);
+        const Term index =
+            alongAxis(iota(c.builder(), length, DataType::Int32), axis, x.rank()) - (before[axis] + first);
         padded.push_back(axis);
-        indices.push_back(mode == "edge" ? index : foldIndices(index, x.extent(axis), mode == "wrap" ? Border::Wrap : Border::Mirror));
+        indices.push_back(mode == "edge"
+                              ? index
+                              : foldIndices(index, x.extent(axis), mode == "wrap" ? Border::Wrap : Border::Mirror));
     }
     return padded.empty() ? x : takeAlong(x, padded, indices);
 }

@@ -11,10 +11,13 @@ Term parameter(Ctx c, std::size_t index, const Term& x, DataType type) {
     if (given.count() == 1) return reshape(given, {});
     const int axis = c.axis(x, 1);
     const std::int64_t block = c.integer("block_size", 0);
-    return block > 0 ? take(given, axis, iota(c.builder(), x.extent(axis), DataType::Int32) / block) : alongAxis(given, axis, x.rank());
+    return block > 0 ? take(given, axis, iota(c.builder(), x.extent(axis), DataType::Int32) / block)
+                     : alongAxis(given, axis, x.rank());
 }
 
-Term quantize(const Term& scaled, const Term& zeroPoint, DataType type) { return saturate(roundToEven(scaled) + cast(zeroPoint, scaled.type()), type); }
+Term quantize(const Term& scaled, const Term& zeroPoint, DataType type) {
+    return saturate(roundToEven(scaled) + cast(zeroPoint, scaled.type()), type);
+}
 
 Outputs quantizeLinear(Ctx c) {
     const Term x = cast(c.input(0), DataType::Float);
@@ -30,7 +33,9 @@ Outputs dequantizeLinear(Ctx c) {
 
 Outputs dynamicQuantizeLinear(Ctx c) {
     const Term x = c.input(0);
-    const auto extreme = [&](Opcode combiner) { return apply(combiner, reshape(reduce(combiner, x, axisRange(0, x.rank())), {}), 0); };
+    const auto extreme = [&](Opcode combiner) {
+        return apply(combiner, reshape(reduce(combiner, x, axisRange(0, x.rank())), {}), 0);
+    };
     const Term lowest = extreme(Opcode::Minimum);
     const Term range = extreme(Opcode::Maximum) - lowest;
     const Term scale = select(equal(range, 0), 1, range / 255);
@@ -53,7 +58,8 @@ Term centred(Ctx c, std::size_t index, std::size_t zeroPoint, int axis) {
 /// For the inputs of QLinearConv and QLinearMatMul.
 Term requantize(Ctx c, const Term& sums, int inputAxis, int weightAxis) {
     const Term y = cast(sums, DataType::Float);
-    return quantize(y * (along(c, 1, y, inputAxis) * along(c, 4, y, weightAxis) / along(c, 6, y, inputAxis)), along(c, 7, y, inputAxis), c.input(7).type());
+    return quantize(y * (along(c, 1, y, inputAxis) * along(c, 4, y, weightAxis) / along(c, 6, y, inputAxis)),
+                    along(c, 7, y, inputAxis), c.input(7).type());
 }
 
 constexpr Operator kOperators[] = {
@@ -61,8 +67,12 @@ constexpr Operator kOperators[] = {
     {"DequantizeLinear", dequantizeLinear},
     {"DynamicQuantizeLinear", dynamicQuantizeLinear},
     {"MatMulInteger", [](Ctx c) -> Outputs { return generalMatmul(centred(c, 0, 2, -2), centred(c, 1, 3, -1)); }},
-    {"QLinearConv", [](Ctx c) -> Outputs { return requantize(c, withBias(c, convolutionOf(c, centred(c, 0, 2, 1), centred(c, 3, 5, 0)), 8), 1, 1); }},
-    {"QLinearMatMul", [](Ctx c) -> Outputs { return requantize(c, generalMatmul(centred(c, 0, 2, -2), centred(c, 3, 5, -1)), -2, -1); }},
+    {"QLinearConv",
+     [](Ctx c) -> Outputs {
+         return requantize(c, withBias(c, convolutionOf(c, centred(c, 0, 2, 1), centred(c, 3, 5, 0)), 8), 1, 1);
+     }},
+    {"QLinearMatMul",
+     [](Ctx c) -> Outputs { return requantize(c, generalMatmul(centred(c, 0, 2, -2), centred(c, 3, 5, -1)), -2, -1); }},
     {"QuantizeLinear", quantizeLinear},
 };
 

@@ -49,9 +49,9 @@ std::vector<Activation> activationsOf(Ctx c, const std::vector<std::string>& def
     std::vector<Activation> activations;
     for (const std::string& name : c.optional("activations", joined(defaults, defaults))) {
         const ActivationKind& kind = kActivations.at(parseChoice("an activation", name, names));
-        activations.emplace_back([&kind, alpha = next(alphas, kind.parameters > 0, kind.alpha), beta = next(betas, kind.parameters > 1, kind.beta)](In x) {
-            return kind.function(x, alpha, beta);
-        });
+        activations.emplace_back(
+            [&kind, alpha = next(alphas, kind.parameters > 0, kind.alpha),
+             beta = next(betas, kind.parameters > 1, kind.beta)](In x) { return kind.function(x, alpha, beta); });
     }
     return activations;
 }
@@ -65,7 +65,9 @@ struct Cell {
     Term recurrentBias;
     Term input;  ///< this step's, multiplied and with its bias
 
-    [[nodiscard]] Term gate(In all, std::int64_t index, std::int64_t count = 1) const { return slice(all, -1, index * hidden, count * hidden); }
+    [[nodiscard]] Term gate(In all, std::int64_t index, std::int64_t count = 1) const {
+        return slice(all, -1, index * hidden, count * hidden);
+    }
     [[nodiscard]] Term activate(std::size_t which, In x) const {
         return activations[which](c.has("clip") ? clamp(x, -c.real("clip", 0), c.real("clip", 0)) : x);
     }
@@ -74,13 +76,17 @@ struct Cell {
     }
 };
 
-Terms stepRnn(const Cell& cell, const Terms& state) { return {cell.activate(0, cell.fromState(state[0], 0, 1) + cell.input)}; }
+Terms stepRnn(const Cell& cell, const Terms& state) {
+    return {cell.activate(0, cell.fromState(state[0], 0, 1) + cell.input)};
+}
 
 Terms stepGru(const Cell& cell, const Terms& state) {
     const Term& h = state[0];
     const bool linear = cell.c.flag("linear_before_reset");
     const Term recurrent = cell.fromState(h, 0, linear ? 3 : 2);
-    const auto gate = [&](std::int64_t index) { return cell.activate(0, cell.gate(recurrent, index) + cell.gate(cell.input, index)); };
+    const auto gate = [&](std::int64_t index) {
+        return cell.activate(0, cell.gate(recurrent, index) + cell.gate(cell.input, index));
+    };
     const Term memory = linear ? gate(1) * cell.gate(recurrent, 2) : cell.fromState(gate(1) * h, 2, 1);
     return {(1 - gate(0)) * cell.activate(1, memory + cell.gate(cell.input, 2)) + gate(0) * h};
 }
@@ -90,7 +96,9 @@ Terms stepLstm(const Cell& cell, const Terms& state) {
     const Term all = cell.fromState(state[0], 0, 4) + cell.input;
     const auto gate = [&](Gate index, In memory) {
         const Term x = cell.gate(all, index);
-        return cell.activate(0, cell.c.hasInput(7) ? x + cell.gate(element(widen(cell.c.input(7)), 0, cell.direction), index) * memory : x);
+        return cell.activate(0, cell.c.hasInput(7)
+                                    ? x + cell.gate(element(widen(cell.c.input(7)), 0, cell.direction), index) * memory
+                                    : x);
     };
     const Term admitted = gate(kInput, state[1]);
     const Term retained = cell.c.flag("input_forget") ? 1 - admitted : gate(kForget, state[1]);
@@ -117,11 +125,14 @@ Terms runDirection(Ctx c, const LayerKind& kind, In x, std::int64_t direction, b
     const std::vector<Activation> activations = activationsOf(c, kind.activations);
     const std::size_t count = kind.activations.size();
     if (activations.size() < (direction + 1) * count) fail("it has too few activations");
-    Cell cell{c, direction, hidden, std::span(activations).subspan(direction * count, count), recurrence, slice(bias, 0, width, width)};
+    Cell cell{c,          direction,
+              hidden,     std::span(activations).subspan(direction * count, count),
+              recurrence, slice(bias, 0, width, width)};
 
     Terms state;
     for (std::size_t index = 5; index < 5 + kind.states; ++index) {
-        const Term initial = c.hasInput(index) ? element(widen(c.input(index, 3, 3)), c.flag("layout") ? 1 : 0, direction) : zero;
+        const Term initial =
+            c.hasInput(index) ? element(widen(c.input(index, 3, 3)), c.flag("layout") ? 1 : 0, direction) : zero;
         state.push_back(expand(initial, {x.extent(1), hidden}));
     }
     Terms outputs(x.extent(0));
@@ -160,8 +171,10 @@ Terms recurrent(Ctx c, const LayerKind& kind) {
 }
 
 constexpr Operator kOperators[] = {
-    {"GRU", [](Ctx c) -> Outputs { return recurrent(c, {3, 1, {"Sigmoid", "Tanh"}, stepGru}); }, "more than 16,384 steps"},
-    {"LSTM", [](Ctx c) -> Outputs { return recurrent(c, {4, 2, {"Sigmoid", "Tanh", "Tanh"}, stepLstm}); }, "more than 16,384 steps"},
+    {"GRU", [](Ctx c) -> Outputs { return recurrent(c, {3, 1, {"Sigmoid", "Tanh"}, stepGru}); },
+     "more than 16,384 steps"},
+    {"LSTM", [](Ctx c) -> Outputs { return recurrent(c, {4, 2, {"Sigmoid", "Tanh", "Tanh"}, stepLstm}); },
+     "more than 16,384 steps"},
     {"RNN", [](Ctx c) -> Outputs { return recurrent(c, {1, 1, {"Tanh"}, stepRnn}); }, "more than 16,384 steps"},
 };
 

@@ -62,8 +62,7 @@ Term resample(const Term& input, const ResamplingMode& mode, const std::vector<R
             inside = inside & alongAxis(builder.vector(DataType::Bool, table.inside), axis, x.rank());
     }
     if (tables.empty()) return input;
-    Term y =
-        elementCount(tapCounts) <= kMostTapsAtOnce ? gatherAtOnce(x, tables) : gatherAxisByAxis(x, tables);
+    Term y = elementCount(tapCounts) <= kMostTapsAtOnce ? gatherAtOnce(x, tables) : gatherAxisByAxis(x, tables);
     if (inside.rank() > 0) y = select(inside, y, outsideValue);
     return rounds ? saturate(roundToEven(y), input.type()) : cast(y, input.type());
 }

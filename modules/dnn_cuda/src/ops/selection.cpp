@@ -19,7 +19,8 @@ Outputs topK(Ctx c) {
     const int axis = c.axis(c.input(0), -1);
     const Term rows = moveAxis(c.input(0), axis, -1);
     const std::int64_t k = c.has("k") ? c.integer("k", 0) : c.readScalar(c.input(1));
-    const Term order = slice(sortedOrder(rows, c.flag("largest", true) ? kDescending : Sort::Direction::Ascending), -1, 0, k);
+    const Term order =
+        slice(sortedOrder(rows, c.flag("largest", true) ? kDescending : Sort::Direction::Ascending), -1, 0, k);
     const Term indices = moveAxis(order, -1, axis);
     return {takeAlong(c.input(0), {axis}, {indices}), indices};
 }
@@ -78,7 +79,9 @@ Term cornersOf(Ctx c) {
     const Term a = unsqueeze(slice(boxes, 2, 0, 2), 2);
     const Term b = unsqueeze(slice(boxes, 2, 2, 2), 2);
     const Term isLow = equal(unsqueeze(iota(c.builder(), 2), 1), 0);
-    return mergeAxes(c.flag("center_point_box") ? select(isLow, a - b / 2, a + b / 2) : select(isLow, minimum(a, b), maximum(a, b)), 2, 2);
+    return mergeAxes(
+        c.flag("center_point_box") ? select(isLow, a - b / 2, a + b / 2) : select(isLow, minimum(a, b), maximum(a, b)),
+        2, 2);
 }
 
 Outputs nonMaxSuppression(Ctx c) {
@@ -87,12 +90,14 @@ Outputs nonMaxSuppression(Ctx c) {
     if (scores.extent(0) != corners.extent(0) || scores.extent(2) != corners.extent(1)) {
         fail("the scores {} don't suit the boxes {}", toString(scores.shape()), toString(corners.shape()));
     }
-    const Suppress suppress{c.hasInput(3) ? c.readScalar<float>(c.input(3)) : 0, c.hasInput(2) ? c.readScalar(c.input(2)) : 0};
+    const Suppress suppress{c.hasInput(3) ? c.readScalar<float>(c.input(3)) : 0,
+                            c.hasInput(2) ? c.readScalar(c.input(2)) : 0};
     const Term order = c.surroundings().keep(sortedOrder(scores, kDescending));
     const Term ranked = takeAlong(scores, {2}, {order});
     const Term candidates = mergeAxes(c.hasInput(4) ? ranked > reshape(c.input(4), {}) : equal(ranked, ranked), 0, 2);
     const Term boxes = mergeAxes(takeAlong(unsqueeze(corners, 1), {2}, {unsqueeze(order, 3)}), 0, 2);
-    const Term kept = positionsOfTrue(c, c.builder().add(suppress, {boxes, candidates}, DataType::Bool, candidates.shape()));
+    const Term kept =
+        positionsOfTrue(c, c.builder().add(suppress, {boxes, candidates}, DataType::Bool, candidates.shape()));
     const Term row = kept / scores.extent(2);
     return stack({row / scores.extent(1), row % scores.extent(1), take(flatten(order), 0, kept)}, 1);
 }

@@ -106,8 +106,9 @@ private:
     }
 
     int addOperand(ValueId value) {
-        merged_.operands.push_back(value);
-        return narrow<int>(merged_.operands.size()) - 1;
+        std::vector<ValueId>& operands = merged_.operands;
+        if (std::ranges::count(operands, value) == 0) operands.push_back(value);
+        return narrow<int>(std::ranges::find(operands, value) - operands.begin());
     }
 
     int emit(Instruction instruction) {

@@ -31,6 +31,7 @@ public:
         emit(members_, "Space<{}> space;", rank_);
         for (const std::int64_t extent : walk_.space.extents) arguments_.divisor(extent);
         declareOperand("output", outputSlot_);
+        for (std::size_t slot = 0; slot < outputSlot_; ++slot) declareOperand(fmt::format("operand{}", slot), slot);
         emit(members_, "OverflowFlag overflow;");
         arguments_.pointer(kOverflowFlag);
         for (std::size_t index = 0; index < code_.size(); ++index) translate(index);
@@ -67,8 +68,19 @@ private:
     }
 
     void declareOperand(std::string_view name, std::size_t slot) {
-        emit(members_, "Operand<{}, kRank> {};", deviceType(placeOf(slot).type), name);
+        // Along a unit axis, only a constant counts as still, so that another batch size needs no other source.
+        std::uint64_t still = 0;
+        for (int axis = 0; axis < rank_; ++axis) {
+            const bool known = placeOf(slot).isConstant || walk_.space.extents[axis] > 1;
+            if (known && walk_.space.strides[slot][axis] == 0) still |= 1ULL << axis;
+        }
+        emit(members_, "Operand<{}, kRank, {}ULL> {};", deviceType(placeOf(slot).type), still, name);
         arguments_.operand(placeOf(slot), walk_.space.strides[slot]);
+        const Layout& layout = placeOf(slot).layout;
+        for (int axis = rankOf(step_.expression.shape); axis < layout.rank(); ++axis) {
+            emit(members_, "IndexedAxis {}axis{};", name, axis - rankOf(step_.expression.shape));
+            arguments_.integer(layout.strides[axis]).integer(layout.shape[axis] - 1);
+        }
     }
 
     /// Gives instruction `index` its statement, which defines the Vec r<index>.
@@ -81,10 +93,7 @@ private:
             width = std::max(width, widths_[argument]);
             lanes.push_back(fmt::format("r{}[i]", argument));
         }
-        if (instruction.readsOperand()) {
-            declareOperand(fmt::format("operand{}", index), instruction.operand);
-            width = std::max(width, widthOf(instruction.operand));
-        }
+        if (instruction.readsOperand()) width = std::max(width, widthOf(instruction.operand));
         std::string statement;
         std::string lane;
         switch (instruction.opcode) {
@@ -129,29 +138,22 @@ private:
         const std::size_t slot = code_[index].operand;
         emit(loadedMembers_, "Vec<{}, {}> operand{};", deviceType(placeOf(slot).type), widthOf(slot), index);
         emit(placeOf(slot).isConstant ? constantLoads_ : variableLoads_,
-             "loaded.operand{0} = operand{0}.load<{1}>(at);", index, access(slot));
+             "loaded.operand{} = operand{}.load<{}>(at);", index, slot, access(slot));
         return fmt::format("loaded.operand{}[i]", index);
     }
 
     std::string translateFetch(std::size_t index, std::string& statement) {
         const Instruction& fetch = code_[index];
-        const Layout& layout = placeOf(fetch.operand).layout;
         const bool perLane = std::ranges::any_of(fetch.arguments, [&](int argument) { return widths_[argument] > 1; });
         std::vector<std::string> offsets;
-        int axis = rankOf(step_.expression.shape);
+        offsets.reserve(fetch.arguments.size());
         for (const int argument : fetch.arguments) {
-            emit(members_, "IndexedAxis axis{}_{};", index, offsets.size());
-            arguments_.integer(layout.strides[axis]).integer(layout.shape[axis] - 1);
-            offsets.push_back(
-                fmt::format("axis{}_{}.offset(r{}[{}])", index, offsets.size(), argument, perLane ? "i" : "0"));
-            ++axis;
+            offsets.push_back(fmt::format("operand{}axis{}.offset(r{}[{}])", fetch.operand, offsets.size(), argument, perLane ? "i" : "0"));
         }
         if (perLane) {
-            return fmt::format("operand{0}.data[operand{0}.offset(at) + i * operand{0}.stride({1}) + {2}]", index,
-                               walk_.vectorAxis, fmt::join(offsets, " + "));
+            return fmt::format("operand{0}.data[operand{0}.offset(at) + i * operand{0}.stride({1}) + {2}]", fetch.operand, walk_.vectorAxis, fmt::join(offsets, " + "));
         }
-        emit(statement, "const auto fetched{0} = operand{0}.load<{1}>(at, {2});", index, access(fetch.operand),
-             fmt::join(offsets, " + "));
+        emit(statement, "const auto fetched{} = operand{}.load<{}>(at, {});", index, fetch.operand, access(fetch.operand), fmt::join(offsets, " + "));
         return fmt::format("fetched{}[i]", index);
     }
 

@@ -46,8 +46,8 @@ KernelWriter& KernelWriter::alias(std::string_view name, std::string_view type) 
     return *this;
 }
 
-KernelWriter& KernelWriter::window(const Window& window) {
-    return alias("Window", fmt::format("Taps<{}>", fmt::join(window.extents, ", ")));
+KernelWriter& KernelWriter::taps(std::string_view name, const Shape& extents) {
+    return alias(name, fmt::format("Taps<{}>", fmt::join(extents, ", ")));
 }
 
 KernelWriter& KernelWriter::residentBlocks(int blocks) {

@@ -19,7 +19,7 @@ public:
     KernelWriter& enumerator(std::string_view name, std::string_view value);
     KernelWriter& alias(std::string_view name, std::string_view type);
     KernelWriter& alias(std::string_view name, DataType type) { return alias(name, deviceType(type)); }
-    KernelWriter& window(const Window& window);
+    KernelWriter& taps(std::string_view name, const Shape& extents);
 
     /// Holds the compiler to the registers that let this many blocks share a multiprocessor.
     KernelWriter& residentBlocks(int blocks);

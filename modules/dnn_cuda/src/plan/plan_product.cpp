@@ -114,7 +114,7 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
         .residentBlocks(std::clamp(65536 / std::max(roundUp(registers, 8), 64) / tiling->threads(), 1, 16))
         .alias("Tile", tileClass(tiling->math, shape.element))
         .alias("Input", step.inputs[0].type)
-        .window(shape.window)
+        .taps("Window", shape.window.extents)
         .constant("kGroupRank", shape.groupRank)
         .constant("kTilesM", tiling->tilesM)
         .constant("kTilesN", tiling->tilesN)

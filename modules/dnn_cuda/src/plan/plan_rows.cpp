@@ -9,9 +9,6 @@
 namespace cv::dnn_cuda {
 namespace {
 
-/// Items that a thread holds in registers.
-constexpr int kBatch = 4;
-
 /// The bits that it takes to count `count` things.
 int bitsFor(std::int64_t count) { return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1))); }
 
@@ -49,15 +46,19 @@ KernelLaunch planRows(const Step& step, const Machine& machine) {
     const bool scarce = rows * vectorBytes < std::int64_t{128} * machine.multiprocessors;
     const int neighbourBits =
         alongRow ? 0 : std::min(bitsFor(ceilDiv<std::int64_t>(scarce ? 32 : 128, vectorBytes)), bitsFor(rows));
-    const int neededBits = bitsFor(ceilDiv(items, kBatch));
-    const int threadBits = std::clamp(neededBits + neighbourBits, 7, alongRow ? 9 : 8);
+    // Items that a thread holds in registers. Few rows are over sooner with more threads that each do less.
+    const int mostBits = alongRow ? 9 : 8;
+    const bool spreads = rows * items <= std::int64_t{512} * machine.multiprocessors && bitsFor(items) + neighbourBits <= mostBits;
+    const int batch = spreads ? 1 : 4;
+    const int neededBits = bitsFor(ceilDiv(items, batch));
+    const int threadBits = std::clamp(neededBits + neighbourBits, 7, mostBits);
     const int teamBits = std::min(neededBits, threadBits - neighbourBits);
     const int threads = 1 << threadBits;
 
     const std::size_t sharedBytes = sizeof(Word) * threads * (alongRow ? 1 : walk.width);
     return KernelWriter("rows.cuh", "rows", threads)
         .constant("kRowRank", rowSpace.rank())
-        .constant("kBatch", kBatch)
+        .constant("kBatch", batch)
         .flag("kVectorsAlongRow", alongRow)
         .flag("kStoresWholeRow", step.output.shape() == step.expression.shape)
         .finish(step, walk, Arguments().integer(rows).integer(items).integer(neighbourBits).integer(teamBits),

@@ -1,19 +1,22 @@
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 #include "plan/families.hpp"
 #include "plan/kernel_writer.hpp"
 #include "plan/step_space.hpp"
 #include "support/arithmetic.hpp"
 
-// The one parameter is the number of channels that a thread takes.
+// The parameters are the channels and the pixels that a thread takes.
 namespace cv::dnn_cuda {
 namespace {
 
 constexpr int kThreads = 128;
+/// The most loads that are written out one by one, and the most registers that they may fill at once.
+constexpr std::int64_t kMostUnrolled = 100;
+constexpr std::int64_t kMostBatchRegisters = 72;
 
-const Window& windowOf(const Step& step) {
-    return step.is<Pool>() ? step.as<Pool>()->window : step.as<Convolution>()->window;
-}
+const Window& windowOf(const Step& step) { return step.is<Pool>() ? step.as<Pool>()->window : step.as<Convolution>()->window; }
 
 /// A pool has no weights, and its input stands in for them.
 const Place& weightsOf(const Step& step) { return step.inputs.back(); }
@@ -27,65 +30,104 @@ int widestVector(const Step& step) {
 std::string_view kindOf(const Step& step) {
     if (!step.is<Pool>()) return "WindowKind::Depthwise";
     const Pool::Kind kind = step.as<Pool>()->kind;
-    return kind == Pool::Kind::Sum   ? "WindowKind::Sum"
-           : kind == Pool::Kind::Max ? "WindowKind::Max"
-                                     : "WindowKind::ArgMax";
+    return kind == Pool::Kind::Sum ? "WindowKind::Sum" : kind == Pool::Kind::Max ? "WindowKind::Max" : "WindowKind::ArgMax";
+}
+
+/// A thread's share of a step.
+struct Share {
+    Share(const Step& step, int channels, int pixels) : width(channels), outputs(pixels), patch(windowOf(step).extents) {
+        const Window& window = windowOf(step);
+        rowUnit = outputs > 1 ? std::gcd(window.strides[0], window.dilations[0]) : window.dilations[0];
+        patch[0] = ((outputs - 1) * window.strides[0] + (patch[0] - 1) * window.dilations[0]) / rowUnit + 1;
+        loads = elementCount(patch);
+        vectors = elementCount(step.expression.shape) / step.expression.shape[2] * ceilDiv(step.expression.shape[2], outputs) / width;
+        const auto registersOf = [&](const Place& place) { return ceilDiv(width * narrow<std::int64_t>(sizeOf(place.type)), 4); };
+        batches = ceilDiv(loads * registersOf(step.inputs[0]), kMostBatchRegisters);
+        preloads = !step.is<Pool>() && weightsOf(step).isConstant && loads <= kMostUnrolled &&
+                   elementCount(window.extents) * registersOf(weightsOf(step)) <= 56;
+    }
+
+    [[nodiscard]] bool suits(const Step& step) const {
+        return widestVector(step) % width == 0 && (outputs == 1 || (loads <= kMostUnrolled && width * outputs <= 16));
+    }
+
+    int width, outputs;
+    Shape patch;
+    std::int64_t rowUnit = 1, loads = 0, vectors = 0, batches = 1;
+    bool preloads = false;
+};
+
+/// Roughly, in cycles: the longer of one warp's own latency and of all warps' instructions.
+double estimateCycles(const Step& step, const Share& share, const Machine& machine) {
+    const auto taps = static_cast<double>(elementCount(windowOf(step).extents));
+    const double instructions = static_cast<double>(share.loads) * (5 + share.width) + share.outputs * (share.width * (taps + 4) + 20) +
+                                (step.is<Pool>() ? 0 : taps * (share.width + 2)) + 60;
+    const double warps = std::ceil(static_cast<double>(share.vectors) / kThreads / machine.multiprocessors);
+    const double trips = static_cast<double>(share.batches) * (share.preloads || step.is<Pool>() ? 1 : 2);
+    return instructions * (warps + 1) + 400 * trips * std::ceil(warps / 6);
 }
 
 }  // namespace
 
 std::vector<Ints> proposeWindows(const Step& step, const Machine& machine) {
-    std::vector<Ints> widths;
-    for (int width = widestVector(step); width >= 2 || widths.empty(); width /= 2) widths.push_back({width});
-    // A small layer is over sooner with more threads that each do less.
-    const std::int64_t fillsTheGpu = std::int64_t{2} * kThreads * machine.multiprocessors;
-    std::ranges::stable_sort(widths, {}, [&](const Ints& width) {
-        return -std::min(elementCount(step.expression.shape) / width[0], fillsTheGpu);
-    });
-    return widths;
+    constexpr std::size_t kMostProposals = 4;
+    std::vector<Ints> all;
+    const auto shareOf = [&](const Ints& parameters) { return Share(step, narrow<int>(parameters[0]), narrow<int>(parameters[1])); };
+    for (int width = widestVector(step); width >= 2 || all.empty(); width /= 2) {
+        for (const int outputs : {1, 2, 4, 7}) {
+            if (outputs <= step.expression.shape[2] && Share(step, width, outputs).suits(step)) all.push_back({width, outputs});
+        }
+    }
+    std::ranges::stable_sort(all, {}, [&](const Ints& parameters) { return estimateCycles(step, shareOf(parameters), machine); });
+    all.resize(std::min(all.size(), kMostProposals));
+    return all;
 }
 
 std::optional<Recipe> planWindow(const Step& step, const Ints& parameters) {
-    if (parameters.size() != 1 || parameters[0] < 1 || widestVector(step) % parameters[0] != 0) return std::nullopt;
+    if (parameters.size() != 2 || std::ranges::min(parameters) < 1 || std::ranges::max(parameters) > 8) return std::nullopt;
+    const Share share(step, narrow<int>(parameters[0]), narrow<int>(parameters[1]));
+    if (!share.suits(step)) return std::nullopt;
     const Window& window = windowOf(step);
     const Place& input = step.inputs[0];
     const Place& weights = weightsOf(step);
     const int rank = input.layout.rank();
     const bool channelsLast = input.layout.strides[1] == 1 && input.shape()[1] > 1;
+    const int firstSpatial = channelsLast ? 1 : 2;
 
     Ints inputStrides = input.layout.broadcastStrides(2);
     inputStrides.resize(rank);
     Ints weightStrides(rank);
     weightStrides[1] = 1;
     const Axes order = channelsLast ? joined(otherAxes({1}, rank), {1}) : axisRange(0, rank);
-    const Walk walk{spaceOf(step).select(order), rank - 1, narrow<int>(parameters[0])};
-    const std::int64_t vectors = walk.space.count() / walk.width;
+    const Walk walk{spaceOf(step).select(order), rank - 1, share.width};
 
     const DataType sum = widened(input.type);
     const bool sums = !step.is<Pool>() || step.as<Pool>()->kind == Pool::Kind::Sum;
     Arguments arguments;
-    arguments.operand(input, pick(inputStrides, order))
-        .window(window, input.layout)
-        .operand(weights, pick(weightStrides, order));
-    arguments.integer(input.shape()[1])
-        .integer(vectors)
-        .literal(sum, identityOf(sums ? Opcode::Add : Opcode::Maximum, sum));
+    arguments.operand(input, pick(inputStrides, order)).window(window, input.layout).operand(weights, pick(weightStrides, order));
+    arguments.integer(input.shape()[1]);
+    for (int axis = 0; axis < rank; ++axis) arguments.divisor(ceilDiv(walk.space.extents[axis], axis == firstSpatial ? share.outputs : 1));
+    arguments.integer(share.vectors).literal(sum, identityOf(sums ? Opcode::Add : Opcode::Maximum, sum));
 
-    constexpr std::int64_t kMostUnrolled = 49;
-    constexpr std::size_t kMostPreloadedBytes = 224;
-    const std::int64_t taps = elementCount(window.extents);
-    const bool preloads = !step.is<Pool>() && weights.isConstant && taps <= kMostUnrolled &&
-                          taps * std::max<std::size_t>(walk.width * sizeOf(weights.type), 4) <= kMostPreloadedBytes;
+    const bool unrolled = share.loads <= kMostUnrolled;
     return KernelWriter("window.cuh", "window", kThreads)
-        .window(window)
+        .residentBlocks(2)
+        .taps("Window", window.extents)
+        .taps("Patch", share.patch)
         .alias("Input", input.type)
         .alias("Weight", weights.type)
         .alias("Sum", sum)
         .enumerator("kKind", kindOf(step))
-        .constant("kFirstSpatial", channelsLast ? 1 : 2)
-        .constant("kUnroll", taps <= kMostUnrolled ? taps : std::min(window.extents.back(), kMostUnrolled))
-        .flag("kPreloadsWeights", preloads)
-        .finish(step, walk, std::move(arguments), ceilDiv(vectors, kThreads));
+        .constant("kFirstSpatial", firstSpatial)
+        .constant("kOutputs", share.outputs)
+        .constant("kPatchRows", share.patch[0])
+        .constant("kRowUnit", share.rowUnit)
+        .constant("kRowStride", window.strides[0] / share.rowUnit)
+        .constant("kRowDilation", window.dilations[0] / share.rowUnit)
+        .constant("kBatch", unrolled ? ceilDiv(share.loads, share.batches) : 8)
+        .constant("kUnroll", unrolled ? share.batches : 1)
+        .flag("kPreloadsWeights", share.preloads)
+        .finish(step, walk, std::move(arguments), ceilDiv(share.vectors, kThreads));
 }
 
 }  // namespace cv::dnn_cuda

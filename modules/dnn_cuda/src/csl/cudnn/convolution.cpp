@@ -20,6 +20,7 @@ Descriptor describe(const TensorDescription& tensor, TensorId id) {
         .finalize();
 }
 
+/// Not yet finalized.
 Descriptor describe(const Convolution& convolution) {
     const Descriptor window =
         Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
@@ -38,8 +39,7 @@ Descriptor describe(const Convolution& convolution) {
         .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y, describe(convolution.output, kOutput))
         .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC, window)
         .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA, CUDNN_TYPE_FLOAT, 1.0F)
-        .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, CUDNN_TYPE_FLOAT, 0.0F)
-        .finalize();
+        .set(CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA, CUDNN_TYPE_FLOAT, 0.0F);
 }
 
 bool isAcceptable(const Descriptor& configuration, FloatType type) {
@@ -66,8 +66,10 @@ ConvolutionPlan::ConvolutionPlan(Handle handle, std::shared_ptr<const Descriptor
 std::vector<ConvolutionPlan> ConvolutionPlan::find(const Handle& handle, const Convolution& convolution,
                                                    std::size_t limit, std::size_t workspaceLimit) {
     constexpr std::size_t kMostConfigurations = 64;
+    Descriptor operation = describe(convolution);
+    if (!operation.tryFinalize()) return {};
     Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
-    graph.set(CUDNN_ATTR_OPERATIONGRAPH_OPS, describe(convolution))
+    graph.set(CUDNN_ATTR_OPERATIONGRAPH_OPS, operation)
         .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, handle.get());
     if (!graph.tryFinalize()) return {};
     Descriptor heuristics(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 
 #include "opencv2/dnn_cuda/csl/stream.hpp"
 
