@@ -5,13 +5,20 @@
 // Copies from global to shared memory that pass no register. Before sm_80 they are plain, and done at once.
 namespace cv::dnn_cuda::kernels {
 
+/// The nearest cache that keeps what is copied.
+enum class Caching { L1, L2 };
+
 /// Copies the first `bytes` of 16, and fills the rest with zeros. All 16 must be addressable.
-__device__ inline void copyAsync(uint4* to, const void* from, int bytes) {
+template <Caching Level = Caching::L2>
+__device__ void copyAsync(uint4* to, const void* from, int bytes) {
 #if __CUDA_ARCH__ >= 800
-    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(
-                     static_cast<unsigned>(__cvta_generic_to_shared(to))),
-                 "l"(from), "r"(bytes)
-                 : "memory");
+    const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
+    if constexpr (Level == Caching::L1) {
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(from), "r"(bytes) : "memory");
+    } else {
+        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared), "l"(from), "r"(bytes)
+                     : "memory");
+    }
 #else
     auto words = loadVector<4>(static_cast<const unsigned*>(from));
 #pragma unroll

@@ -71,7 +71,7 @@ inline constexpr unsigned kAllLanes = 0xffffffffU;
 /// The block's dynamic shared memory.
 template <class T>
 __device__ T* sharedMemory() {
-    extern __shared__ uint4 words[];
+    extern __shared__ __align__(1024) uint4 words[];
     return reinterpret_cast<T*>(words);
 }
 

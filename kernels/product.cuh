@@ -1,6 +1,7 @@
 #pragma once
 
 #include "product_epilogue.cuh"
+#include "product_operands.cuh"
 
 // Convolutions and matrix products, as one implicit GEMM: rows are pixels, columns are output channels, and the
 // depth runs over the window and the input channels.
@@ -25,7 +26,7 @@ __device__ void product(const ProductArguments<Config>& arguments, const Body& b
     };
     if constexpr (Config::kConstantWeights) requestFirstWeights();
 
-    ProductEpilogue<Config, Body> epilogue(arguments, body, seat);
+    ProductEpilogue<Config, Body> epilogue(body, seat);
     if constexpr (Config::kLoadsEpilogueEarly) epilogue.loadConstants();
     const Gatherer gatherer(arguments, seat, body.space);
     typename Gatherer::Offsets offsets;

@@ -1,37 +1,42 @@
 #pragma once
 
-#include "product_operands.cuh"
+#include "cluster.cuh"
+#include "product_geometry.cuh"
 
 namespace cv::dnn_cuda::kernels {
 
 /// Adds up the warps' partial sums through shared memory, and hands them to the body in vectors that suit the output.
+/// The blocks of a cluster take the rows in turn.
 template <class Config, class Body>
 class ProductEpilogue {
     using Sizes = Tiling<Config>;
     using Sum = Config::Tile::Sum;
+    using Blocks = Cluster<Config::kSplits>;
     static constexpr int kWidth = Body::kWidth;
     static constexpr int kItemsAcross = Sizes::kColumns / kWidth;
-    static constexpr int kItems = Sizes::kRows * kItemsAcross;
+    static constexpr int kOwnRows = (Sizes::kRows + Config::kSplits - 1) / Config::kSplits;
+    static constexpr int kItems = kOwnRows * kItemsAcross;
     static constexpr int kOwnItems = (kItems + Config::kThreads - 1) / Config::kThreads;
     /// Items whose operands are in registers together. The first batch is loaded before the product is computed.
     static constexpr int kBatch = kOwnItems < Config::kEpilogueBatch ? kOwnItems : Config::kEpilogueBatch;
 
 public:
-    __device__ ProductEpilogue(const ProductArguments<Config>& arguments, const Body& body, const Seat<Config>& seat)
-        : arguments_(arguments), body_(body), seat_(seat) {}
+    __device__ ProductEpilogue(const Body& body, const Seat<Config>& seat) : body_(body), seat_(seat) {}
 
     __device__ void loadConstants(int first = 0) {
 #pragma unroll
         for (int i = 0; i < kBatch; ++i) {
             Item& item = items_[i];
             const unsigned index = (first + i) * Config::kThreads + threadIdx.x;
-            const auto row = static_cast<int>(Config::kRowsFastest ? index % Sizes::kRows : index / kItemsAcross);
+            const auto row =
+                static_cast<int>(Config::kRowsFastest ? index % kOwnRows : index / kItemsAcross) * Config::kSplits +
+                seat_.split;
             const auto column =
-                static_cast<int>(Config::kRowsFastest ? index / Sizes::kRows : index % kItemsAcross) * kWidth;
+                static_cast<int>(Config::kRowsFastest ? index / kOwnRows : index % kItemsAcross) * kWidth;
             item.partial = row * Config::kPartialPitch + column;
-            item.at = seat_.locateRow(row, arguments_, body_.space);
+            item.at = seat_.locateRow(row, body_.space);
             item.at[Config::kRank - 1] = seat_.firstColumn + column;
-            item.wanted = index < kItems && seat_.firstRow + row < arguments_.rows &&
+            item.wanted = index < kItems && row < seat_.rowCount &&
                           seat_.firstColumn + column < body_.space.extents[Config::kRank - 1].value();
             if (item.wanted) body_.loadConstants(item.at, item.loaded);
         }
@@ -48,7 +53,7 @@ public:
     __device__ void finish(const typename Config::Tile (&tiles)[Config::kTilesM][Config::kTilesN]) {
         __syncthreads();
         deposit(tiles);
-        __syncthreads();
+        Blocks::synchronize();
 #pragma unroll 1
         for (int first = 0; first < kOwnItems; first += kBatch) {
             if (first > 0 || !Config::kLoadsEpilogueEarly) {
@@ -61,6 +66,7 @@ public:
                 if (item.wanted) body_.store(item.at, body_.evaluate(item.at, item.loaded, total(item)));
             }
         }
+        Blocks::leave();
     }
 
 private:
@@ -92,17 +98,20 @@ private:
     }
 
     __device__ static Vec<Sum, kWidth> total(const Item& item) {
-        Vec<Sum, kWidth> sums = loadVector<kWidth>(partials(0) + item.partial);
+        const auto partOf = [&](int part) {
+            return loadVector<kWidth>(
+                Blocks::inBlock(partials(part % Config::kWarpsK) + item.partial, part / Config::kWarpsK));
+        };
+        Vec<Sum, kWidth> sums = partOf(0);
 #pragma unroll
-        for (int warpK = 1; warpK < Config::kWarpsK; ++warpK) {
-            const Vec<Sum, kWidth> more = loadVector<kWidth>(partials(warpK) + item.partial);
+        for (int part = 1; part < Config::kSplits * Config::kWarpsK; ++part) {
+            const Vec<Sum, kWidth> more = partOf(part);
 #pragma unroll
             for (int i = 0; i < kWidth; ++i) sums[i] = scalar::add(sums[i], more[i]);
         }
         return sums;
     }
 
-    const ProductArguments<Config>& arguments_;
     const Body& body_;
     const Seat<Config>& seat_;
     Item items_[kBatch];

@@ -1,85 +1,10 @@
 #pragma once
 
 #include "async_copy.cuh"
-#include "tile_math.cuh"
+#include "product_geometry.cuh"
 
-// How the two factors of a product reach a block: see product.cuh.
+// How the two factors reach a block of product.cuh.
 namespace cv::dnn_cuda::kernels {
-
-/// The space has Config::kGroupRank axes of independent products, then the axes of the rows, of which the last
-/// are those of the window, and then the columns. The input does not move along the window's axes by itself.
-template <class Config>
-struct ProductArguments {
-    Operand<typename Config::Input, Config::kRank> input;
-    SlidingAxis axes[Config::Window::kSlots];
-    Divisor channels;
-    Int64 channelPitch;
-    Operand<typename Config::Tile::Element, Config::kRank> weights;
-    Int64 givenDepth;
-    Int64 rows;
-    Divisor columnBlocks;
-    Divisor rowBlocks;
-
-    // With constant weights these belong to the model, not to the input's size, so they are compiled in.
-    __device__ Index depth() const {
-        return Config::kConstantWeights ? Config::kDepth : static_cast<Index>(givenDepth);
-    }
-
-    /// Leaves the tap in `k`, and returns the channel.
-    __device__ Index splitDepth(Index& k) const {
-        if constexpr (!Config::kConstantWeights) return channels.divide(k);
-        constexpr unsigned kChannels = Config::kConstantWeights ? Config::kDepth / Config::Window::kCount : 1;
-        const auto whole = static_cast<unsigned>(k);
-        k = static_cast<Index>(whole / kChannels);
-        return static_cast<Index>(whole % kChannels);
-    }
-};
-
-/// What follows from a Config.
-template <class Config>
-struct Tiling {
-    using Element = Config::Tile::Element;
-    static constexpr int kPieceDepth = sizeof(Piece) / sizeof(Element);
-    static constexpr int kChunkDepth = kPiecesPerChunk * kPieceDepth;
-    static constexpr int kRoundChunks = Config::kWarpsK * Config::kChunks;
-    static constexpr int kRoundDepth = kRoundChunks * kChunkDepth;
-    static constexpr int kRows = Config::kWarpsM * Config::kTilesM * kTileRows;
-    static constexpr int kColumns = Config::kWarpsN * Config::kTilesN * kTileColumns;
-    static constexpr bool kWholeRounds = Config::kConstantWeights && Config::kDepth % kRoundDepth == 0;
-};
-
-/// A thread's place in the whole product.
-template <class Config>
-struct Seat {
-    int lane, warpM, warpN, warpK;
-    Index firstRow, firstColumn;  ///< of the block
-    Coord<Config::kRank> group;   ///< zero along the other axes
-
-    __device__ Seat(const ProductArguments<Config>& arguments, const Space<Config::kRank>& space)
-        : lane(static_cast<int>(threadIdx.x % kWarp)),
-          warpM(static_cast<int>(threadIdx.x / (kWarp * Config::kWarpsK * Config::kWarpsN))),
-          warpN(static_cast<int>(threadIdx.x / (kWarp * Config::kWarpsK) % Config::kWarpsN)),
-          warpK(static_cast<int>(threadIdx.x / kWarp % Config::kWarpsK)),
-          group{} {
-        auto block = static_cast<Index>(blockIdx.x);
-        firstColumn = arguments.columnBlocks.divide(block) * Tiling<Config>::kColumns;
-        if constexpr (Config::kGroupRank > 0) {
-            firstRow = arguments.rowBlocks.divide(block) * Tiling<Config>::kRows;
-            space.template locate<0, Config::kGroupRank>(block, group);
-        } else {
-            firstRow = block * Tiling<Config>::kRows;
-        }
-    }
-
-    /// The coordinates of one of the block's rows. Those past the end repeat the last.
-    __device__ Coord<Config::kRank> locateRow(int row, const ProductArguments<Config>& arguments,
-                                              const Space<Config::kRank>& space) const {
-        Coord<Config::kRank> at = group;
-        space.template locate<Config::kGroupRank, Config::kRank - 1>(
-            min(firstRow + row, static_cast<Index>(arguments.rows) - 1), at);
-        return at;
-    }
-};
 
 /// Brings the block's weights into a ring of stages in shared memory, a round at a time. A stage holds one column
 /// after the other, an odd number of chunks apart, which spreads a tile's pieces over all banks.
@@ -108,12 +33,11 @@ public:
             const auto* const weights = arguments_.weights.data + arguments_.weights.offset(at);
 #pragma unroll
             for (int piece = 0; piece < kRoundPieces; piece += kTeam) {
-                const Index left =
-                    Sizes::kWholeRounds ? Sizes::kPieceDepth : arguments_.depth() - first - piece * Sizes::kPieceDepth;
-                const auto elements = static_cast<int>(max(min(left, Index{Sizes::kPieceDepth}), Index{0}));
+                const Index k = first + piece * Sizes::kPieceDepth;
+                const int bytes = Sizes::kWholeRounds ? static_cast<int>(sizeof(Piece))
+                                                      : bytesOfPiece<typename Sizes::Element>(arguments_.depth() - k);
                 copyAsync(stage(round) + column * kPitch + member + piece,
-                          elements > 0 ? weights + first + piece * Sizes::kPieceDepth : weights,
-                          elements * static_cast<int>(sizeof(typename Sizes::Element)));
+                          bytes > 0 ? weights + first + piece * Sizes::kPieceDepth : weights, bytes);
             }
         }
         commitCopies();
@@ -135,14 +59,13 @@ private:
     Index columns_;
 };
 
-/// Gathers a warp's rows of the input straight into registers. For a convolution, a row is a pixel's window.
+/// Gathers a warp's rows of the input straight into registers.
 template <class Config>
 class RowGatherer {
     using Sizes = Tiling<Config>;
-    using Window = Config::Window;
     static constexpr int kOwnRows = 2 * Config::kTilesM;
     static constexpr int kLoadsPerPiece = Sizes::kPieceDepth / Config::kLoadWidth;
-    static constexpr Index kPadding = Index{1} << (8 * sizeof(Index) - 1);
+    using Locator = RowLocator<Config, kOwnRows>;
 
 public:
     struct Offsets {
@@ -159,19 +82,9 @@ public:
                            const Space<Config::kRank>& space)
         : arguments_(arguments),
           firstDepth_(seat.warpK * Config::kChunks * Sizes::kChunkDepth +
-                      seat.lane % kPiecesPerChunk * Sizes::kPieceDepth) {
-#pragma unroll
-        for (int row = 0; row < kOwnRows; ++row) {
-            const auto at = seat.locateRow(
-                (seat.warpM * kOwnRows + row) * (kTileRows / 2) + seat.lane / kPiecesPerChunk, arguments, space);
-            bases_[row] = arguments.input.offset(at);
-#pragma unroll
-            for (int axis = 0; axis < Window::kRank; ++axis) {
-                origins_[row][axis] = arguments.axes[axis].origin(at[Config::kRank - 1 - Window::kRank + axis]);
-                bases_[row] += arguments.axes[axis].offset(origins_[row][axis]);
-            }
-        }
-    }
+                      seat.lane % kPiecesPerChunk * Sizes::kPieceDepth),
+          locator_(arguments, seat, space, seat.warpM * Config::kTilesM * kTileRows + seat.lane / kPiecesPerChunk,
+                   kTileRows / 2) {}
 
     __device__ Offsets locate(int round) const {
         Offsets offsets;
@@ -181,7 +94,7 @@ public:
             for (int load = 0; load < kLoadsPerPiece; ++load) {
                 const Index k = static_cast<Index>(round) * Sizes::kRoundDepth + firstDepth_ +
                                 chunk * Sizes::kChunkDepth + load * Config::kLoadWidth;
-                locateDepth(k, offsets.of[chunk][load]);
+                locator_.template locate<Sizes::kWholeRounds && Config::kStages == 1>(k, offsets.of[chunk][load]);
             }
         }
         return offsets;
@@ -204,7 +117,8 @@ public:
 #pragma unroll
             for (int load = 0; load < kLoadsPerPiece; ++load) {
                 const Index offset = offsets.of[i / kOwnRows][load][i % kOwnRows];
-                loads[load] = loadWordsIf<Config::kLoadWidth>(offset != kPadding, arguments_.input.data + offset);
+                loads[load] =
+                    loadWordsIf<Config::kLoadWidth>(offset != Locator::kPadding, arguments_.input.data + offset);
             }
             const auto values = bitCast<Vec<typename Config::Input, Sizes::kPieceDepth>>(loads);
             pieces.of[i / kOwnRows][i % kOwnRows] =
@@ -214,30 +128,9 @@ public:
     }
 
 private:
-    __device__ void locateDepth(Index k, Index (&offsets)[kOwnRows]) const {
-        Index tap = Window::kCount > 1 ? k : 0;
-        const Index channel = Window::kCount > 1 ? arguments_.splitDepth(tap) : k;
-        const auto within = Window::locate(static_cast<unsigned>(tap));
-        Index shift = Config::kLoadWidth > 1 ? channel : channel * static_cast<Index>(arguments_.channelPitch);
-#pragma unroll
-        for (int axis = 0; axis < Window::kRank; ++axis)
-            shift += arguments_.axes[axis].offset(arguments_.axes[axis].reach(within[axis]));
-#pragma unroll
-        for (int row = 0; row < kOwnRows; ++row) {
-            bool inside = (Sizes::kWholeRounds && Config::kStages == 1) || k < arguments_.depth();
-#pragma unroll
-            for (int axis = 0; axis < Window::kRank; ++axis) {
-                inside = inside & arguments_.axes[axis].contains(origins_[row][axis] +
-                                                                 arguments_.axes[axis].reach(within[axis]));
-            }
-            offsets[row] = inside ? bases_[row] + shift : kPadding;
-        }
-    }
-
     const ProductArguments<Config>& arguments_;
     Index firstDepth_;
-    Index bases_[kOwnRows];
-    Index origins_[kOwnRows][Window::kSlots];
+    Locator locator_;
 };
 
 }  // namespace cv::dnn_cuda::kernels

@@ -25,6 +25,29 @@ struct Columns {
     __device__ Piece piece(int column, int lane) const { return first[column * Pitch + lane % kPiecesPerChunk]; }
 };
 
+/// Adds a product over a depth of 16, with the registers in the order of PTX's m16n8k16.
+__device__ inline void multiplyHalves(Vec<float, 4>& sums, const Vec<unsigned, 4>& a, const Vec<unsigned, 2>& b) {
+#if __CUDA_ARCH__ >= 800
+    asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+#else
+#pragma unroll
+    for (int i = 0; i < 2; ++i) {
+        asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
+            : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+            : "r"(a[2 * i]), "r"(a[2 * i + 1]), "r"(b[i]));
+    }
+#endif
+}
+
+/// Adds a product over a chunk.
+__device__ inline void multiplyHalves(Vec<float, 4>& sums, const Piece& upper, const Piece& lower,
+                                      const Piece& column) {
+    multiplyHalves(sums, {upper.x, lower.x, upper.y, lower.y}, {column.x, column.y});
+    multiplyHalves(sums, {upper.z, lower.z, upper.w, lower.w}, {column.z, column.w});
+}
+
 /// FP16 on tensor cores, summed in FP32.
 class HalfTile {
 public:
@@ -33,31 +56,12 @@ public:
 
     template <int Pitch>
     __device__ void add(const Piece& upper, const Piece& lower, Columns<Pitch> columns, int lane) {
-        const Piece column = columns.piece(lane / kPiecesPerChunk, lane);
-        step(upper.x, lower.x, upper.y, lower.y, column.x, column.y);
-        step(upper.z, lower.z, upper.w, lower.w, column.z, column.w);
+        multiplyHalves(sums_, upper, lower, columns.piece(lane / kPiecesPerChunk, lane));
     }
 
     __device__ Vec<float, 4> finish(int) const { return sums_; }
 
 private:
-    __device__ void step(unsigned a0, unsigned a1, unsigned a2, unsigned a3, unsigned b0, unsigned b1) {
-#if __CUDA_ARCH__ >= 800
-        asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-            : "+f"(sums_[0]), "+f"(sums_[1]), "+f"(sums_[2]), "+f"(sums_[3])
-            : "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(b0), "r"(b1));
-#else
-        halfStep(a0, a1, b0);
-        halfStep(a2, a3, b1);
-#endif
-    }
-
-    __device__ void halfStep(unsigned a0, unsigned a1, unsigned b) {
-        asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%5}, {%6}, {%0,%1,%2,%3};"
-            : "+f"(sums_[0]), "+f"(sums_[1]), "+f"(sums_[2]), "+f"(sums_[3])
-            : "r"(a0), "r"(a1), "r"(b));
-    }
-
     Vec<float, 4> sums_ = {};
 };
 

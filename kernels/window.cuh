@@ -31,7 +31,8 @@ class Windows {
     static constexpr int kLast = Config::kRank - 1;
 
 public:
-    __device__ Windows(const WindowArguments<Config>& arguments, const Coord<Config::kRank>& first) : arguments_(arguments), first_(first) {
+    __device__ Windows(const WindowArguments<Config>& arguments, const Coord<Config::kRank>& first)
+        : arguments_(arguments), first_(first) {
 #pragma unroll
         for (int tap = 0; tap < (Config::kPreloadsWeights ? kTaps : 0); ++tap) weights_[tap] = loadWeights(tap);
 #pragma unroll
@@ -70,7 +71,8 @@ private:
     };
 
     __device__ Weights loadWeights(int tap) const {
-        return arguments_.weights.template load<Width, Lanes::Dense, kLast>(first_, tap * static_cast<Index>(arguments_.tapPitch));
+        return arguments_.weights.template load<Width, Lanes::Dense, kLast>(
+            first_, tap * static_cast<Index>(arguments_.tapPitch));
     }
 
     /// Padding reads as the identity.
@@ -82,13 +84,15 @@ private:
 #pragma unroll
         for (int axis = 0; axis < Patch::kRank; ++axis) {
             const SlidingAxis& sliding = arguments_.axes[axis];
-            const Index position = sliding.origin(first_[Config::kFirstSpatial + axis]) + (axis == 0 ? within[0] * Config::kRowUnit : sliding.reach(within[axis]));
+            const Index position = sliding.origin(first_[Config::kFirstSpatial + axis]) +
+                                   (axis == 0 ? within[0] * Config::kRowUnit : sliding.reach(within[axis]));
             inside = inside & sliding.contains(position);
             offset += sliding.offset(position);
             pixel = pixel * static_cast<Index>(sliding.extent) + position;
         }
         const auto identity = convertLanes<typename Config::Input, Width>(Vec<Sum, 1>{arguments_.identity.value});
-        return {loadWordsIf<Width>(inside, arguments_.input.data + offset, bitCast<decltype(Sample::words)>(identity)), inside ? pixel : -1};
+        return {loadWordsIf<Width>(inside, arguments_.input.data + offset, bitCast<decltype(Sample::words)>(identity)),
+                inside ? pixel : -1};
     }
 
     __device__ void add(int output, int index, const Sample& sample) {
@@ -97,7 +101,7 @@ private:
         const int tap = row / Config::kRowDilation * kRowTaps + index % kRowTaps;
         if (row < 0 || row % Config::kRowDilation != 0 || tap >= kTaps) return;
 
-                const auto values = convertLanes<Sum, Width>(bitCast<Vec<typename Config::Input, Width>>(sample.words));
+        const auto values = convertLanes<Sum, Width>(bitCast<Vec<typename Config::Input, Width>>(sample.words));
         Vec<Sum, Width>& totals = totals_[output];
         if constexpr (Config::kKind == WindowKind::Depthwise) {
             const auto weights = convertLanes<Sum, Width>(weightsAt(tap));
@@ -106,7 +110,9 @@ private:
         } else {
             if constexpr (Config::kKind == WindowKind::ArgMax) challenge(output, values, sample.pixel);
 #pragma unroll
-            for (int i = 0; i < Width; ++i) totals[i] = Config::kKind == WindowKind::Sum ? scalar::add(totals[i], values[i]) : scalar::maximum(totals[i], values[i]);
+            for (int i = 0; i < Width; ++i)
+                totals[i] = Config::kKind == WindowKind::Sum ? scalar::add(totals[i], values[i])
+                                                             : scalar::maximum(totals[i], values[i]);
         }
     }
 
@@ -126,7 +132,7 @@ private:
         }
     }
 
-const WindowArguments<Config>& arguments_;
+    const WindowArguments<Config>& arguments_;
     Coord<Config::kRank> first_;
     Weights weights_[Config::kPreloadsWeights ? kTaps : 1];
     Vec<Sum, Width> totals_[Config::kOutputs];

@@ -6,6 +6,7 @@
 #define __CUDA_ARCH__ 900
 #define __device__
 #define __shared__
+#define __align__(bytes)
 
 // clang-format off
 struct uint2 { unsigned x, y; };

@@ -1,5 +1,7 @@
+#include <algorithm>
+
 #include "support/checks.hpp"
-#include "support/test_model.hpp"
+#include "support/layer_cases.hpp"
 
 namespace cv::dnn_cuda::test {
 namespace {
@@ -54,6 +56,22 @@ TEST(Passes, WriteConcatsAndTransposedOutputsInPlace) {
 TEST(Passes, MakeOneKernelOfASoftmax) {
     TestModel m;
     EXPECT_EQ(m.output(m.node("Softmax", {m.node("Mul", {m.input({4, 9}), m.scalar(2)})})).schedule().steps.size(), 1);
+}
+
+TEST(Passes, FindAttentionInItsSpellings) {
+    for (const LayerCase& layer : layerCases()) {
+        if (!std::string_view(layer.name).ends_with("Attention")) continue;
+        const std::vector<Step> steps = layer.model().schedule(Target::Fp16).steps;
+        EXPECT_EQ(std::ranges::count_if(steps, &Step::is<Attention>), 1) << layer.name;
+        EXPECT_EQ(std::ranges::count_if(steps, &Step::reduces), 0) << layer.name;
+    }
+}
+
+TEST(Passes, CopyNothingForASplitThatIsPutTogetherAgain) {
+    TestModel m;
+    const Names halves = m.nodes("Split", {m.conv(m.input({1, 3, 6, 6}), {16, 3, 1, 1})}, {{"axis", 1}}, 2);
+    const Name all = m.node("Concat", {halves[0], halves[1], m.conv(halves[1], {8, 8, 1, 1})}, {{"axis", 1}});
+    EXPECT_EQ(m.output(m.conv(all, {4, 24, 1, 1})).schedule().steps.size(), 3);
 }
 
 TEST(Passes, KeepTheArenaAtTheLiveTensors) {

@@ -3,6 +3,7 @@
 #include "graph/evaluate.hpp"
 #include "plan/families.hpp"
 #include "plan/launcher.hpp"
+#include "plan/product_tiling.hpp"
 #include "support/arithmetic.hpp"
 #include "support/checks.hpp"
 #include "support/gpu.hpp"
@@ -36,7 +37,8 @@ public:
             const Tensor before = host_[step.output.buffer].converted(step.output.type);
             const auto tensorAt = [&](const Place& place) { return host_[place.buffer].withLayout(place.layout); };
             evaluateInto(step.rebound(tensorAt, tensorAt(step.output)));
-            const bool coarse = sizeOf(step.output.type) == 2 || (step.isProduct() && sizeOf(step.inputs[1].type) == 2);
+            const bool coarse =
+                sizeOf(step.output.type) == 2 || (step.inputs.size() > 1 && sizeOf(step.inputs[1].type) == 2);
             for (const Choice& choice : choicesOf(step, launcher_.machine())) {
                 const std::optional<Recipe> recipe = launcher_.realize(step, choice);
                 if (!recipe) continue;
@@ -75,6 +77,11 @@ std::vector<Choice> sampledChoices(const Step& step, const Machine& machine) {
     if (step.isProduct() && elementCount(step.inputs[1].shape()) < 3 * step.inputs[1].shape()[0] + 1) return choices;
     std::mt19937 random(1);
     std::ranges::sample(proposeChoices(step, machine, 10000), std::back_inserter(choices), 4, random);
+    std::vector<Choice> warpgroups = proposeChoices(step, machine, 10000);
+    std::erase_if(warpgroups, [](const Choice& choice) {
+        return choice.family != "product" || choice.parameters[0] != static_cast<int>(TileMath::Warpgroup);
+    });
+    std::ranges::sample(warpgroups, std::back_inserter(choices), 5, random);
     return choices;
 }
 

@@ -1,5 +1,7 @@
 #include "support/layer_cases.hpp"
 
+#include <cmath>
+
 #include "support/checks.hpp"
 
 namespace cv::dnn_cuda::test {
@@ -53,6 +55,23 @@ Name attention(M& m) {
     return m.node("Transpose", {m.node("MatMul", {scores, heads(x, {0, 2, 1, 3})})}, {{"perm", Ints{0, 2, 1, 3}}});
 }
 
+/// Queries that are masked whole give zeros, as PyTorch exports it. The inputs are the model's own.
+Name maskedAttention(M& m) {
+    const Name scores =
+        m.node("MatMul", {m.node("Mul", {m.input({2, 3, 45, 24}), m.scalar(0.2)}), m.input({2, 1, 24, 150})});
+    const Name allowed = m.node("And", {m.input({2, 1, 45, 1}, DataType::Bool), m.input({150}, DataType::Bool)});
+    const Name weights =
+        m.node("Softmax",
+               {m.node("Where", {allowed, m.node("Add", {scores, m.weights({3, 45, 150}, 1)}), m.scalar(-INFINITY)})});
+    return m.node("MatMul",
+                  {m.node("Where", {m.node("IsNaN", {weights}), m.scalar(0), weights}), m.input({2, 1, 150, 40})});
+}
+
+Name perceptron(M& m) {
+    const Name hidden = m.node("Tanh", {m.node("MatMul", {m.input({197, 8}), m.weights({8, 1544}, 0.3)})});
+    return m.node("Add", {m.node("MatMul", {hidden, m.weights({1544, 136}, 0.03)}), m.input({197, 136})});
+}
+
 template <DataType Type>
 Name typedProduct(M& m) {
     return m.node("MatMul", {m.input({2, 1, 19, 21}, Type), m.input({3, 21, 5}, Type)});
@@ -101,6 +120,9 @@ std::vector<LayerCase> layerCases() {
                            {{"transB", 1}});
          }},
         {"Attention", attention},
+        {"MaskedAttention", maskedAttention},
+        {"Perceptron", perceptron},
+        {"Patches", [](M& m) { return m.conv(m.input({1, 3, 40, 33}), {16, 3, 8, 8}, padded(0, 8)); }},
         {"DoubleProduct", typedProduct<DataType::Double>},
         {"IntegerProduct", typedProduct<DataType::Int64>},
         {"HalfProduct", typedProduct<DataType::Half>},

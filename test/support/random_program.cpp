@@ -18,17 +18,18 @@ public:
     Generator(unsigned seed, std::vector<Tensor>& inputs) : random_(seed), inputs_(inputs) {}
 
     Program run() {
-        static constexpr std::array kDraws{
-            &Generator::unary,       &Generator::binary,  &Generator::binary,       &Generator::convolution,
-            &Generator::convolution, &Generator::pool,    &Generator::product,      &Generator::permuted,
-            &Generator::reshaped,    &Generator::sliced,  &Generator::concatenated, &Generator::concatenated,
-            &Generator::expanded,    &Generator::reduced, &Generator::normalized,   &Generator::gathered};
+        static constexpr std::array kDraws{&Generator::unary,       &Generator::binary,       &Generator::binary,
+                                           &Generator::convolution, &Generator::convolution,  &Generator::pool,
+                                           &Generator::product,     &Generator::permuted,     &Generator::reshaped,
+                                           &Generator::sliced,      &Generator::concatenated, &Generator::concatenated,
+                                           &Generator::expanded,    &Generator::reduced,      &Generator::normalized,
+                                           &Generator::gathered,    &Generator::attended,     &Generator::regrouped};
         constexpr std::int64_t kLargest = 20000;
         terms_.push_back(input({between(1, 2), channels(), between(1, 9), between(2, 9)}));
         for (std::int64_t steps = between(4, 24); steps > 0; --steps) {
             const Term y =
                 (this->*kDraws.at(between(0, std::ssize(kDraws) - 1)))(chance(4) ? anyTerm() : terms_.back());
-            if (y.count() <= kLargest) terms_.push_back(y);
+            if (y.count() > 0 && y.count() <= kLargest) terms_.push_back(y);
         }
         Terms outputs{terms_.back()};
         while (chance(2)) outputs.push_back(anyTerm());
@@ -80,7 +81,7 @@ private:
     Window windowOver(const Term& x, Shape& positions) {
         Window window;
         for (int axis = 2; axis < x.rank(); ++axis) {
-            window.extents.push_back(between(1, 3));
+            window.extents.push_back(between(1, x.extent(1) < 8 && x.rank() < 5 ? 7 : 3));
             window.strides.push_back(chance(4) ? 2 : 1);
             window.dilations.push_back(chance(5) ? 2 : 1);
             window.pads.push_back(window.extents.back() / 2 * window.dilations.back());
@@ -176,6 +177,27 @@ private:
         const int axis = anyAxis(x);
         if (chance(2)) return padAxis(x, axis, between(0, 2), between(0, 2), 0.5);
         return take(x, axis, builder_.constant(randomTensor(random_, DataType::UInt8, {between(1, 9)})));
+    }
+
+    Term attended(const Term& x) {
+        const Term rows = withRank(x, std::max(x.rank(), 2));
+        if (rows.count() / rows.extent(-1) * rows.extent(-2) > 20000) return x;
+        const std::int64_t depth = 8 * between(1, 5);
+        const auto projected = [&] { return matmul(rows, weights({x.extent(-1), depth}, x.extent(-1))); };
+        const Term queries = projected() * 0.5;
+        Term scores = matmul(queries, swapAxes(projected(), -1, -2)) / depth;
+        if (chance(2)) scores = scores + weights({rows.extent(-2)}, 1);
+        if (chance(2)) scores = select(positions(scores, -1) > positions(scores, -2), -1e38, scores);
+        return matmul(softmax(scores, {scores.rank() - 1}), projected());
+    }
+
+    /// Split, and put together again with more.
+    Term regrouped(const Term& x) {
+        const int axis = anyAxis(x);
+        const std::int64_t cut = between(0, x.extent(axis));
+        const Term rest = slice(x, axis, cut, x.extent(axis) - cut);
+        return concat({slice(x, axis, 0, std::max<std::int64_t>(cut - (chance(4) ? 1 : 0), 0)), rest, unary(rest)},
+                      axis);
     }
 
     std::mt19937 random_;

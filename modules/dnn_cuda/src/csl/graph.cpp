@@ -56,6 +56,11 @@ GraphNode Graph::addKernel(KernelView kernel, const ExecutionPolicy& policy, voi
     const cudaKernelNodeParams parameters = nodeParameters(kernel, policy, arguments);
     GraphNode node{.isKernel = true};
     check(cudaGraphAddKernelNode(&node.handle, get(), nullptr, 0, &parameters));
+    if (policy.sharedPercent >= 0) {
+        cudaLaunchAttributeValue value{};
+        value.sharedMemCarveout = policy.sharedPercent;
+        check(cudaGraphKernelNodeSetAttribute(node.handle, cudaLaunchAttributePreferredSharedMemoryCarveout, &value));
+    }
     for (const GraphNode& earlier : after) connect(earlier, node, policy.start);
     return node;
 }

@@ -35,15 +35,22 @@ ExecutionPolicy makePolicy(KernelView kernel, std::size_t workItems, std::size_t
 
 void launchKernelIndirect(KernelView kernel, const ExecutionPolicy& policy, StreamView stream, void** arguments) {
     if (policy.grid.x == 0 || policy.grid.y == 0 || policy.grid.z == 0) return;
-    cudaLaunchAttribute early{};
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
+    std::array<cudaLaunchAttribute, 2> attributes{};
+    unsigned count = 0;
+    if (policy.start == Start::Early) {
+        attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+        attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+    }
+    if (policy.sharedPercent >= 0) {
+        attributes[count].id = cudaLaunchAttributePreferredSharedMemoryCarveout;
+        attributes[count++].val.sharedMemCarveout = policy.sharedPercent;
+    }
     const cudaLaunchConfig_t config{.gridDim = policy.grid,
                                     .blockDim = policy.block,
                                     .dynamicSmemBytes = policy.sharedBytes,
                                     .stream = stream.get(),
-                                    .attrs = &early,
-                                    .numAttrs = policy.start == Start::Early ? 1U : 0U};
+                                    .attrs = attributes.data(),
+                                    .numAttrs = count};
     check(cudaLaunchKernelExC(&config, kernel.get(), arguments));
 }
 

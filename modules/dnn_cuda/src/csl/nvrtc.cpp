@@ -44,9 +44,10 @@ int knownArchitecture(int wanted) {
 
 Compiler::Compiler(int architecture, int deviceArchitecture, std::span<const Header> headers, DiskCache cache)
     : headers_(headers), cache_(std::move(cache)), machineCode_(knownArchitecture(architecture) == deviceArchitecture) {
-    options_ = {
-        fmt::format("--gpu-architecture={}_{}", machineCode_ ? "sm" : "compute", knownArchitecture(architecture)),
-        "--std=c++20", "--device-as-default-execution-space", "--minimal", "--no-cache"};
+    const bool hopper = machineCode_ && deviceArchitecture == 90;  // its warpgroup instructions are its own
+    options_ = {fmt::format("--gpu-architecture={}_{}{}", machineCode_ ? "sm" : "compute",
+                            knownArchitecture(architecture), hopper ? "a" : ""),
+                "--std=c++20", "--device-as-default-execution-space", "--minimal", "--no-cache"};
     int major = 0;
     int minor = 0;
     check(nvrtcVersion(&major, &minor));
@@ -102,10 +103,6 @@ Kernel::Kernel(std::string image, const char* name)
     check(cudaDeviceGetAttribute(&sharedBytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, currentDevice()));
     check(cudaFuncSetAttribute(get(), cudaFuncAttributeMaxDynamicSharedMemorySize,
                                sharedBytes - narrow<int>(attributes.sharedSizeBytes)));
-}
-
-void Kernel::preferSharedMemory(int percent) {
-    check(cudaFuncSetAttribute(get(), cudaFuncAttributePreferredSharedMemoryCarveout, percent));
 }
 
 }  // namespace cv::dnn_cuda::csl

@@ -34,6 +34,7 @@ Tensor resultOfPrimitive(const HostOperation& operation) {
             [&](const Concat& concat) { return concatenated(in, concat.axis, shape); },
             [&](const Convolution& convolution) { return convolve(convolution, in[0], in[1], shape); },
             [&](const MatMul&) { return multiplyMatrices(in[0], in[1], shape); },
+            [&](const Attention& attention) { return attend(attention, in, shape); },
             [&](const Pool& pool) { return poolWindows(pool, in[0], shape); },
             [&](const Sort& sort) { return sortRows(sort, in[0]); },
             [&](const Scan& scan) { return scanRows(scan, in[0]); },

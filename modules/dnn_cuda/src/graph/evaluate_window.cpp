@@ -1,5 +1,6 @@
 #include "graph/evaluate_window.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -145,6 +146,29 @@ Tensor convolve(const Convolution& convolution, const Tensor& input, const Tenso
 
 Tensor multiplyMatrices(const Tensor& a, const Tensor& b, const Shape& shape) {
     return visitWidest(a.type, [&]<class T>(T) { return multiplyAs<T>(a, b, shape); });
+}
+
+Tensor attend(const Attention& attention, const std::vector<Tensor>& inputs, const Shape& shape) {
+    const int rank = rankOf(shape);
+    Shape pairs = shape;
+    pairs.back() = inputs[1].shape()[rank - 2];
+    std::vector<double> weights = multiplyMatrices(inputs[0], inputs[1], pairs).values<double>();
+    const Tensor bias = inputs.size() > 3 ? inputs[3] : Tensor::zeros(DataType::Float, Shape(rank, 1));
+    const std::vector<double> biases =
+        bias.withLayout({pairs, bias.layout.broadcastStrides(rank), bias.layout.offset}).values<double>();
+    for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = weights[i] * attention.scale + biases[i];
+    for (std::size_t first = 0; first < weights.size(); first += pairs.back()) {
+        const std::span row(&weights[first], pairs.back());
+        const double largest = std::ranges::max(row);
+        double sum = 0;
+        for (double& weight : row) sum += weight = std::exp(weight - largest);
+        for (double& weight : row) weight = attention.maskedRowsAreZero && std::isinf(largest) ? 0 : weight / sum;
+    }
+    const Tensor& values = inputs[2];
+    const StridedView transposed =
+        StridedView::permutation(values.shape(), joined(axisRange(0, rank - 2), {rank - 1, rank - 2}));
+    return multiplyMatrices(adopt(std::move(weights), pairs), values.withLayout(transposed.appliedTo(values.layout)),
+                            shape);
 }
 
 Tensor poolWindows(const Pool& pool, const Tensor& input, const Shape& shape) {

@@ -9,6 +9,7 @@ namespace cv::dnn_cuda {
 [[nodiscard]] Tensor convolve(const Convolution& convolution, const Tensor& input, const Tensor& filter,
                               const Shape& shape);
 [[nodiscard]] Tensor multiplyMatrices(const Tensor& a, const Tensor& b, const Shape& shape);
+[[nodiscard]] Tensor attend(const Attention& attention, const std::vector<Tensor>& inputs, const Shape& shape);
 [[nodiscard]] Tensor poolWindows(const Pool& pool, const Tensor& input, const Shape& shape);
 
 }  // namespace cv::dnn_cuda

@@ -20,15 +20,15 @@ bool keepsOrder(const StridedView& view, const Shape& source) {
            view.appliedTo(Layout::contiguous(source)).matches(Layout::contiguous(view.shape));
 }
 
+StridedView wholeOf(const Term& x) { return StridedView::permutation(x.shape(), axisRange(0, x.rank())); }
+
+}  // namespace
+
 bool isReshaped(const Term& x) {
     const StridedView* view = viewBehind(x);
     return view != nullptr ? keepsOrder(*view, sourceOf(x).shape())
                            : x.producer() != nullptr && x.producer()->is<Reshape>();
 }
-
-StridedView wholeOf(const Term& x) { return StridedView::permutation(x.shape(), axisRange(0, x.rank())); }
-
-}  // namespace
 
 Term restride(const Term& x, StridedView view) {
     if (const StridedView* first = viewBehind(x)) return restride(sourceOf(x), view.after(*first));

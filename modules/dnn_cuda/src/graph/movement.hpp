@@ -5,6 +5,9 @@
 // Rearranging and indexing Terms. Negative axes count from the end.
 namespace cv::dnn_cuda {
 
+/// Whether it is its producer's input under another shape.
+[[nodiscard]] bool isReshaped(const Term& x);
+
 Term restride(const Term& x, StridedView view);
 Term reshape(const Term& x, const Shape& shape);
 inline Term flatten(const Term& x) { return reshape(x, {x.count()}); }

@@ -58,6 +58,17 @@ struct MatMul {
     [[nodiscard]] static auto fields() { return std::tuple(); }
 };
 
+/// softmax(scale * queries keys' + bias) values, along the keys. Inputs: queries (batch..., m, d), keys (batch..., n,
+/// d), values (batch..., n, e), and perhaps a bias (batch..., m, n). All broadcast. Only FP16 plans have it.
+struct Attention {
+    static constexpr std::string_view kName = "attention";
+    /// Both depths are multiples of 8 up to this.
+    static constexpr std::int64_t kDeepest = 128;
+    float scale = 1;
+    bool maskedRowsAreZero = false;  ///< not NaN, where all of a row's scores are minus infinity
+    [[nodiscard]] auto fields() const { return std::tie(scale, maskedRowsAreZero); }
+};
+
 /// Over each window of (batch, channels, spatial...), leaving out the padding.
 struct Pool {
     static constexpr std::string_view kName = "pool";
@@ -101,7 +112,7 @@ struct Suppress {
 };
 
 using Primitive =
-    std::variant<Map, Reshape, Restride, Concat, Convolution, MatMul, Pool, Sort, Scan, Scatter, Suppress>;
+    std::variant<Map, Reshape, Restride, Concat, Convolution, MatMul, Attention, Pool, Sort, Scan, Scatter, Suppress>;
 
 /// A primitive on `inputs`, followed by an expression on its result and `operands`.
 /// `Ref` is a value in a Program, a place in a Schedule, or a Tensor for the evaluator.

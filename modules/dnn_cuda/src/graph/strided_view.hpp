@@ -15,6 +15,8 @@ struct StridedView {
     struct Axis {
         int source = 0;
         std::int64_t step = 0;
+
+        bool operator==(const Axis&) const = default;
         [[nodiscard]] auto fields() const { return std::tie(source, step); }
     };
 

@@ -47,6 +47,7 @@ Outputs attention(Ctx c) {
     const Term values = withPast(2, 5);
     // Query heads come in groups that share a head of keys and values.
     const auto product = [&](const Term& perQuery, const Term& shared) {
+        if (shared.extent(1) == perQuery.extent(1)) return matmul(widen(perQuery), widen(shared));
         const std::int64_t groups = std::max<std::int64_t>(shared.extent(1), 1);
         return mergeAxes(
             matmul(splitAxis(widen(perQuery), 1, {groups, perQuery.extent(1) / groups}), unsqueeze(widen(shared), 2)),

@@ -87,40 +87,61 @@ bool isSoftmax(const Op& op) {
     return std::ranges::count(code, Opcode::Exp, &Instruction::opcode) > 0 && op.reduces();
 }
 
+/// What is done with a set of aliases.
+struct Uses {
+    bool multiplied = false;
+    bool featureMap = false;
+    bool logits = false;
+};
+
+/// Whether an op reads its first inputs in FP16, and how many of them.
+std::size_t halfFactorsOf(const Op& op, const Program& program, const WeightRanges& ranges, Aliases& aliases) {
+    if (op.is<Attention>()) return 3;
+    if (!isFloatProduct(program, op)) return 0;
+    const std::optional<Constant>& weights = program.values[op.inputs[1]].constant;
+    return (weights ? ranges.at(weights->digest()) : !aliases.isPinned(op.inputs[1])) ? 2 : 0;
+}
+
+/// By set of aliases.
+std::vector<Uses> findUses(const Program& program, const WeightRanges& ranges, Aliases& aliases) {
+    std::vector<Uses> uses(program.values.size());
+    std::vector<bool> leadsToProduct(uses.size());
+    for (const Op& op : std::views::reverse(program.ops)) {
+        for (const ValueId read : op.reads()) {
+            if (op.isProduct() || op.is<Attention>() || leadsToProduct[op.output]) leadsToProduct[read] = true;
+            if (isSoftmax(op)) uses[aliases.find(read)].logits = true;
+        }
+        if ((op.is<Convolution>() || op.is<Pool>()) && leadsToProduct[op.output])
+            uses[aliases.find(op.output)].featureMap = true;
+        for (const ValueId factor : std::span(op.inputs).first(halfFactorsOf(op, program, ranges, aliases)))
+            uses[aliases.find(factor)].multiplied = true;
+    }
+    return uses;
+}
+
+/// They become values of their own, since others may read the same constants in FP32.
+void narrowWeights(Program& program, const WeightRanges& ranges) {
+    std::unordered_map<ValueId, ValueId> narrowed;
+    for (Op& op : program.ops) {
+        if (!isFloatProduct(program, op)) continue;
+        const Value weights = program.values[op.inputs[1]];
+        if (!weights.constant || !ranges.at(weights.constant->digest())) continue;
+        const auto [copy, isNew] = narrowed.try_emplace(op.inputs[1], narrow<ValueId>(program.values.size()));
+        if (isNew) program.values.push_back({DataType::Half, weights.shape, weights.constant, -1, true});
+        op.inputs[1] = copy->second;
+    }
+}
+
 }  // namespace
 
 void narrowToHalf(Program& program, WeightRanges& ranges) {
     measureWeights(program, ranges);
     Aliases aliases(program);
-    const std::size_t count = program.values.size();
-    std::vector<bool> leadsToProduct(count);
-    // By set of aliases:
-    std::vector<bool> multiplied(count);
-    std::vector<bool> featureMap(count);
-    std::vector<bool> logits(count);
-
-    std::unordered_map<ValueId, ValueId> halfWeights;
-    for (Op& op : std::views::reverse(program.ops)) {
-        for (const ValueId read : op.reads()) {
-            if (op.isProduct() || leadsToProduct[op.output]) leadsToProduct[read] = true;
-            if (isSoftmax(op)) logits[aliases.find(read)] = true;
-        }
-        if ((op.is<Convolution>() || op.is<Pool>()) && leadsToProduct[op.output])
-            featureMap[aliases.find(op.output)] = true;
-        if (!isFloatProduct(program, op)) continue;
-
-        const Value weights = program.values[op.inputs[1]];
-        if (weights.constant ? !ranges.at(weights.constant->digest()) : aliases.isPinned(op.inputs[1])) continue;
-        for (const ValueId input : op.inputs) multiplied[aliases.find(input)] = true;
-        if (!weights.constant) continue;
-        // A value of its own, since others may read the same constant in FP32.
-        const auto [copy, isNew] = halfWeights.try_emplace(op.inputs[1], narrow<ValueId>(program.values.size()));
-        if (isNew) program.values.push_back({DataType::Half, weights.shape, weights.constant, -1, true});
-        op.inputs[1] = copy->second;
-    }
-    for (ValueId id = 0; std::cmp_less(id, count); ++id) {
-        const ValueId set = aliases.find(id);
-        if (aliases.isPinned(id) || !(multiplied[set] || (featureMap[set] && !logits[set]))) continue;
+    const std::vector<Uses> uses = findUses(program, ranges, aliases);
+    narrowWeights(program, ranges);
+    for (ValueId id = 0; id < std::ssize(uses); ++id) {
+        const auto [multiplied, featureMap, logits] = uses[aliases.find(id)];
+        if (aliases.isPinned(id) || !(multiplied || (featureMap && !logits))) continue;
         program.values[id].type = DataType::Half;
         program.values[id].narrowed = true;
     }

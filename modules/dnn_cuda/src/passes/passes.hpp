@@ -14,6 +14,15 @@ using WeightRanges = std::map<Digest, bool>;
 /// All of the passes below, in their order.
 [[nodiscard]] Schedule optimize(Program program, Target target, Optimizations optimizations, WeightRanges& ranges);
 
+/// Replaces the products and the softmax of attention by one primitive.
+[[nodiscard]] Program recognizeAttention(const Program& program);
+
+/// Where a concat puts neighbouring slices of one value together again, takes that value instead.
+[[nodiscard]] Program rejoinSlices(const Program& program);
+
+/// Gives a convolution of few channels and a large window whole vectors of channels to read, by a map in front.
+[[nodiscard]] Program widenStems(const Program& program);
+
 /// Folds per-channel scales and shifts (batch normalisation) into the weights and bias of the product before them.
 [[nodiscard]] Program foldAffine(const Program& program);
 

@@ -74,11 +74,13 @@ public:
 private:
     [[nodiscard]] const Shape& shapeOf(ValueId value) const { return program_.values[value].shape; }
 
-    Place newPlace(BufferRole role, ValueId id, const Layout& layout) {
+    Place newPlace(BufferRole role, ValueId id, const Layout& layout, std::optional<DataType> narrowedTo = {}) {
         const Value& value = program_.values[id];
+        const DataType type = narrowedTo.value_or(value.type);
         const bool isConstant = role == BufferRole::Constant;
-        schedule_.buffers.push_back({role, value.type, layout, isConstant ? value.constant : std::nullopt});
-        return {narrow<BufferId>(schedule_.buffers.size() - 1), value.type, layout, isConstant, value.narrowed};
+        schedule_.buffers.push_back({role, type, layout, isConstant ? value.constant : std::nullopt});
+        return {narrow<BufferId>(schedule_.buffers.size() - 1), type, layout, isConstant,
+                value.narrowed || type != value.type};
     }
 
     /// Where a value is to be written.
@@ -119,11 +121,12 @@ private:
     }
 
     /// The value in a buffer of the given layout. Its readers share one such buffer.
-    Place laidOut(ValueId value, const Layout& layout) {
-        const Digest key = Digester().add(value, layout).finish();
+    Place laidOut(ValueId value, const Layout& layout, std::optional<DataType> narrowedTo = {}) {
+        const Digest key = Digester().add(value, layout, narrowedTo.has_value()).finish();
         if (const auto found = relaid_.find(key); found != relaid_.end()) return found->second;
         const bool isConstant = program_.values[value].constant.has_value();
-        const Place place = newPlace(isConstant ? BufferRole::Constant : BufferRole::Temporary, value, layout);
+        const Place place =
+            newPlace(isConstant ? BufferRole::Constant : BufferRole::Temporary, value, layout, narrowedTo);
         if (!isConstant) deliver(places_[value], place);
         return relaid_[key] = place;
     }
@@ -165,9 +168,12 @@ private:
                                  : placeOf(value);
         };
         Op bare = op;
-        if (op.isProduct()) bare.inputs.clear();
+        if (op.isProduct() || op.is<Attention>()) bare.inputs.clear();
         Step step = bare.rebound(translate, output);
         if (op.isProduct()) step.inputs = {activationsOf(op), weightsOf(op)};
+        if (op.is<Attention>())
+            step.inputs = {halfRowsOf(op.inputs[0]), halfRowsOf(op.inputs[1]), halfRowsOf(op.inputs[2])};
+        if (op.is<Attention>() && op.inputs.size() > 3) step.inputs.push_back(placeOf(op.inputs[3]));
         schedule_.steps.push_back(std::move(step));
         return output;
     }
@@ -196,6 +202,13 @@ private:
         return !value.constant && hasPackedRows(places_[id], depth)
                    ? places_[id]
                    : laidOut(id, packedRows(value.shape, depth, value.type));
+    }
+
+    Place halfRowsOf(ValueId id) {
+        const Value& value = program_.values[id];
+        const bool ready =
+            !value.constant && value.type == DataType::Half && hasPackedRows(places_[id], {rankOf(value.shape) - 1});
+        return ready ? places_[id] : laidOut(id, Layout::contiguous(value.shape), DataType::Half);
     }
 
     const Program& program_;

@@ -31,11 +31,11 @@ Arguments& Arguments::divisor(std::int64_t value) {
 }
 
 Arguments& Arguments::literal(DataType type, Word value) {
-    words_.push_back(type == DataType::Float
-                         ? std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(value)))
-                         : value);
-    return *this;
+    if (type == DataType::Float) return literal(static_cast<float>(std::bit_cast<double>(value)));
+    return integer(static_cast<std::int64_t>(value));
 }
+
+Arguments& Arguments::literal(float value) { return integer(std::bit_cast<std::uint32_t>(value)); }
 
 Arguments& Arguments::operand(const Place& place, const Ints& strides) {
     pointer(place.buffer, place.layout.offset * sizeOf(place.type));

@@ -12,11 +12,15 @@ namespace cv::dnn_cuda {
 inline constexpr BufferId kScratch = -1;
 inline constexpr BufferId kOverflowFlag = -2;
 
-/// Where the buffers lie on the device, for one step.
+/// See csl::ExecutionPolicy::sharedPercent.
+inline constexpr int kUsualSharedPercent = 70;
+
+/// Where the buffers lie on the device, for one step, and how much shared memory its plan asks for.
 struct Addresses {
     std::span<std::byte* const> buffers;
     std::byte* scratch = nullptr;
     std::byte* overflowFlag = nullptr;
+    int sharedPercent = kUsualSharedPercent;
 
     [[nodiscard]] std::byte* of(BufferId buffer) const;
     [[nodiscard]] std::byte* of(const Place& place) const {
@@ -31,6 +35,7 @@ public:
     Arguments& pointer(BufferId buffer, std::size_t offsetBytes = 0);
     Arguments& divisor(std::int64_t value);
     Arguments& literal(DataType type, Word value);
+    Arguments& literal(float value);
     Arguments& operand(const Place& place, const Ints& strides);
     /// A SlidingAxis for each axis of the window; one unused if it has none.
     Arguments& window(const Window& window, const Layout& input);

@@ -128,6 +128,9 @@ private:
 
     /// Whether it reads something that was narrowed with no check: by a library, or on the way into a product.
     [[nodiscard]] bool mayHaveOverflowed(const Instruction& instruction) const {
+        if (instruction.opcode == Opcode::Result && step_.is<Attention>())
+            return std::ranges::any_of(step_.inputs,
+                                       [](const Place& input) { return input.isConstant && input.narrowed; });
         if (instruction.opcode == Opcode::Result)
             return step_.isProduct() && step_.inputs[1].narrowed && !step_.inputs[0].narrowed;
         return instruction.opcode == Opcode::Load && placeOf(instruction.operand).buffer == kScratch &&
@@ -137,8 +140,8 @@ private:
     std::string translateLoad(std::size_t index) {
         const std::size_t slot = code_[index].operand;
         emit(loadedMembers_, "Vec<{}, {}> operand{};", deviceType(placeOf(slot).type), widthOf(slot), index);
-        emit(placeOf(slot).isConstant ? constantLoads_ : variableLoads_,
-             "loaded.operand{} = operand{}.load<{}>(at);", index, slot, access(slot));
+        emit(placeOf(slot).isConstant ? constantLoads_ : variableLoads_, "loaded.operand{} = operand{}.load<{}>(at);",
+             index, slot, access(slot));
         return fmt::format("loaded.operand{}[i]", index);
     }
 
@@ -148,12 +151,15 @@ private:
         std::vector<std::string> offsets;
         offsets.reserve(fetch.arguments.size());
         for (const int argument : fetch.arguments) {
-            offsets.push_back(fmt::format("operand{}axis{}.offset(r{}[{}])", fetch.operand, offsets.size(), argument, perLane ? "i" : "0"));
+            offsets.push_back(fmt::format("operand{}axis{}.offset(r{}[{}])", fetch.operand, offsets.size(), argument,
+                                          perLane ? "i" : "0"));
         }
         if (perLane) {
-            return fmt::format("operand{0}.data[operand{0}.offset(at) + i * operand{0}.stride({1}) + {2}]", fetch.operand, walk_.vectorAxis, fmt::join(offsets, " + "));
+            return fmt::format("operand{0}.data[operand{0}.offset(at) + i * operand{0}.stride({1}) + {2}]",
+                               fetch.operand, walk_.vectorAxis, fmt::join(offsets, " + "));
         }
-        emit(statement, "const auto fetched{} = operand{}.load<{}>(at, {});", index, fetch.operand, access(fetch.operand), fmt::join(offsets, " + "));
+        emit(statement, "const auto fetched{} = operand{}.load<{}>(at, {});", index, fetch.operand,
+             access(fetch.operand), fmt::join(offsets, " + "));
         return fmt::format("fetched{}[i]", index);
     }
 

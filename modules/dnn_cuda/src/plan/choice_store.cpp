@@ -18,7 +18,7 @@ TuningKey TuningKey::of(const Step& step) {
         kind.add(pool->kind, pool->window.extents, pool->window.strides, step.output.shape()[1]);
     for (const Place& place : step.reads()) kind.add(place.type);
     for (const Instruction& instruction : step.expression.code) kind.add(instruction.opcode);
-    if (step.isProduct()) {
+    if (step.isProduct() || step.is<Attention>()) {
         // Weights that are computed grow with the input, so only their magnitude counts.
         const Place& weights = step.inputs[1];
         for (const std::int64_t extent : weights.shape()) {

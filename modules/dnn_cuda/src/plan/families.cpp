@@ -20,6 +20,8 @@ std::vector<Choice> proposeChoices(const Step& step, const Machine& machine, std
     std::vector<Ints> all(1);
     if (slidesWindow(step)) {
         all = proposeWindows(step, machine);
+    } else if (step.is<Attention>()) {
+        all = proposeAttentions(step, machine);
     } else if (step.isProduct()) {
         all = proposeProducts(step, machine, limit);
     }
@@ -33,6 +35,7 @@ std::optional<Recipe> realizeChoice(const Step& step, const Choice& choice, cons
     if (choice.family != familyOf(step)) return std::nullopt;
     if (slidesWindow(step)) return planWindow(step, choice.parameters);
     if (step.isProduct()) return planProduct(step, choice.parameters, machine);
+    if (step.is<Attention>()) return planAttention(step, choice.parameters, machine);
     if (step.is<Sort>()) return planSort(step);
     if (step.is<Scan>()) return planScan(step);
     if (step.is<Scatter>()) return planScatter(step);

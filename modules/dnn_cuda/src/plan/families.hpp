@@ -11,6 +11,11 @@ namespace cv::dnn_cuda {
 /// Our own ways to run a step, the most promising first: at least one, and at most `limit`.
 [[nodiscard]] std::vector<Choice> proposeChoices(const Step& step, const Machine& machine, std::size_t limit);
 
+/// Whether there is more than one way to run it.
+[[nodiscard]] inline bool isTunable(const Step& step) {
+    return step.isProduct() || step.is<Attention>() || step.is<Pool>();
+}
+
 /// Nothing if the choice is none of ours, or does not suit the step.
 [[nodiscard]] std::optional<Recipe> realizeChoice(const Step& step, const Choice& choice, const Machine& machine);
 
@@ -24,6 +29,9 @@ namespace cv::dnn_cuda {
 /// The parameters of pools and depthwise convolutions.
 [[nodiscard]] std::vector<Ints> proposeWindows(const Step& step, const Machine& machine);
 [[nodiscard]] std::optional<Recipe> planWindow(const Step& step, const Ints& parameters);
+
+[[nodiscard]] std::vector<Ints> proposeAttentions(const Step& step, const Machine& machine);
+[[nodiscard]] std::optional<Recipe> planAttention(const Step& step, const Ints& parameters, const Machine& machine);
 
 /// Those of the other convolutions, and of matrix products.
 [[nodiscard]] std::vector<Ints> proposeProducts(const Step& step, const Machine& machine, std::size_t limit);

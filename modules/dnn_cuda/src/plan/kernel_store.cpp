@@ -29,11 +29,7 @@ csl::KernelView KernelStore::get(const KernelSource& source) {
 }
 
 const csl::Kernel& KernelStore::load(const KernelSource& source, std::string image) {
-    // A multiprocessor must drain before it divides its memory anew, so kernels overlap only if all ask for the same.
-    constexpr int kSharedPercent = 72;
-    csl::Kernel kernel(std::move(image), source.name.c_str());
-    kernel.preferSharedMemory(kSharedPercent);
-    return kernels_.emplace(digestOf(source.text), std::move(kernel)).first->second;
+    return kernels_.try_emplace(digestOf(source.text), std::move(image), source.name.c_str()).first->second;
 }
 
 }  // namespace cv::dnn_cuda

@@ -55,6 +55,11 @@ KernelWriter& KernelWriter::residentBlocks(int blocks) {
     return *this;
 }
 
+KernelWriter& KernelWriter::clusterOf(int blocks) {
+    clusterBlocks_ = blocks;
+    return *this;
+}
+
 KernelLaunch KernelWriter::finish(const Step& step, const Walk& walk, Arguments arguments, std::int64_t blocks,
                                   std::size_t sharedBytes) const {
     const Body body = writeBody(step, walk);
@@ -69,11 +74,12 @@ static constexpr int kRank = {rank};
 {config}}};
 {body}using Parameter = Call<{structure}Arguments<Config>, Body>;
 static_assert(sizeof(Parameter) == {bytes});
-extern "C" __global__ void __launch_bounds__(Config::kThreads{resident}) {function}Kernel(const __grid_constant__ Parameter call) {{
+extern "C" __global__ void {cluster}__launch_bounds__(Config::kThreads{resident}) {function}Kernel(const __grid_constant__ Parameter call) {{
 {function}<Config>(call.arguments, call.body);
 }}
 )",
         fmt::arg("index", needsWideIndex(step) ? "#define DNN_CUDA_WIDE_INDEX\n" : ""), fmt::arg("header", header_),
+        fmt::arg("cluster", clusterBlocks_ > 1 ? fmt::format("__cluster_dims__({}) ", clusterBlocks_) : ""),
         fmt::arg("resident", residentBlocks_ > 0 ? fmt::format(", {}", residentBlocks_) : ""),
         fmt::arg("rank", walk.space.rank()), fmt::arg("config", config_), fmt::arg("body", body.text),
         fmt::arg("structure", structure), fmt::arg("bytes", arguments.bytes()), fmt::arg("function", function_));

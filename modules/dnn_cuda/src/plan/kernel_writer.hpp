@@ -24,6 +24,8 @@ public:
     /// Holds the compiler to the registers that let this many blocks share a multiprocessor.
     KernelWriter& residentBlocks(int blocks);
 
+    KernelWriter& clusterOf(int blocks);
+
     /// `arguments` are the members of the function's own structure.
     [[nodiscard]] KernelLaunch finish(const Step& step, const Walk& walk, Arguments arguments, std::int64_t blocks,
                                       std::size_t sharedBytes = 0) const;
@@ -33,6 +35,7 @@ private:
     std::string_view function_;
     int threads_;
     int residentBlocks_ = 0;
+    int clusterBlocks_ = 1;
     std::string config_;
 };
 

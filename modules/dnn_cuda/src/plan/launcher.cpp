@@ -18,8 +18,8 @@ Machine cappedMachine(int cap) {
     if (cap == 0 || cap >= machine.architecture) return machine;
     if (cap < csl::kOldestArchitecture)
         fail("sm_{} is older than sm_{}, the oldest supported", cap, csl::kOldestArchitecture);
-    const std::size_t kibibytes = cap < 80 ? 64 : cap == 80 || cap == 87 ? 163 : cap < 90 ? 99 : 227;
-    machine.architecture = cap;
+    const std::size_t kibibytes = cap < 80 ? 64 : cap == 80 || cap == 87 ? 163 : cap <= 90 ? 99 : 227;
+    machine.architecture = cap == 90 ? 89 : cap;  // Hopper's own instructions run on no other GPU
     machine.sharedBytesPerBlock = std::min(machine.sharedBytesPerBlock, kibibytes << 10);
     return machine;
 }
@@ -61,6 +61,7 @@ auto Launcher::withBound(const KernelLaunch& launch, const Addresses& addresses,
     void* parameter = words.data();
     csl::ExecutionPolicy policy = launch.policy;
     policy.start = start_;
+    policy.sharedPercent = addresses.sharedPercent;
     return use(kernels_.get(launch.source), policy, &parameter);
 }
 
@@ -108,6 +109,11 @@ double Launcher::timeAlone(const Step& step, const Recipe& recipe, Addresses add
     const double leastMicroseconds = std::max(work.bytes / 3e6, work.flops / 5e8);
     const int repeats = static_cast<int>(std::clamp(100 / leastMicroseconds, 1.0, 16.0));
     addresses.scratch = reserveScratch(recipe.scratchBytes);
+    // Room for the next launch to start beside this one.
+    const auto* first = std::get_if<KernelLaunch>(&recipe.launches.front());
+    if (first != nullptr &&
+        2 * first->policy.sharedBytes > machine_.sharedBytesPerBlock * addresses.sharedPercent / 100)
+        addresses.sharedPercent = 100;
     csl::Graph graph;
     std::vector<csl::GraphNode> after;
     for (int i = 0; i < repeats; ++i) after = {add(graph, recipe, addresses, after).back()};

@@ -7,11 +7,11 @@
 
 namespace cv::dnn_cuda {
 
-Plan::Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entries, Concurrency concurrency)
+Plan::Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entries, PlanStyle style)
     : launcher_(&launcher),
       schedule_(&schedule),
       entries_(std::move(entries)),
-      concurrency_(concurrency),
+      style_(style),
       scratchOffsets_(kMostLanes + 1) {
     for (std::size_t step = 0; step < entries_.size(); ++step) {
         std::size_t& bytes = scratchOffsets_[schedule.lanes[step] + 1];
@@ -21,7 +21,8 @@ Plan::Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entr
 }
 
 Addresses Plan::addressesOf(std::size_t step, const Bindings& bindings) const {
-    return bindings.addresses(scratch_ + scratchOffsets_[schedule_->lanes[step]]);
+    return {bindings.buffers, scratch_ + scratchOffsets_[schedule_->lanes[step]], bindings.overflowFlag,
+            style_.sharedPercent};
 }
 
 const csl::GraphExec& Plan::graph(const Bindings& bindings) {
@@ -40,7 +41,7 @@ void Plan::build() {
     nodes_.clear();
     for (std::size_t step = 0; step < entries_.size(); ++step) {
         std::vector<csl::GraphNode> after;
-        if (concurrency_ == Concurrency::Branches) {
+        if (style_.branches) {
             for (const int earlier : schedule_->dependencies[step]) after.push_back(nodes_[earlier].back());
         } else if (step > 0) {
             after.push_back(nodes_.back().back());

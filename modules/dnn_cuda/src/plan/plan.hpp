@@ -14,8 +14,12 @@ struct Bindings {
     [[nodiscard]] Addresses addresses(std::byte* scratch = nullptr) const { return {buffers, scratch, overflowFlag}; }
 };
 
-/// Whether independent steps may run side by side. Joining them again has a price, so it does not always pay.
-enum class Concurrency : std::uint8_t { Serial, Branches };
+/// What is chosen for a plan as a whole.
+struct PlanStyle {
+    /// Whether independent steps may run side by side. Joining them again has a price, so it does not always pay.
+    bool branches = false;
+    int sharedPercent = kUsualSharedPercent;
+};
 
 /// A schedule with a recipe for each step.
 class Plan {
@@ -26,7 +30,7 @@ public:
     };
 
     /// The launcher and the schedule must outlive it.
-    Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entries, Concurrency concurrency);
+    Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entries, PlanStyle style);
 
     [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
@@ -44,7 +48,7 @@ private:
     Launcher* launcher_;
     const Schedule* schedule_;
     std::vector<Entry> entries_;
-    Concurrency concurrency_;
+    PlanStyle style_;
     std::vector<std::size_t> scratchOffsets_;  ///< by lane, and then the end
 
     std::optional<csl::GraphExec> graph_;

@@ -30,6 +30,37 @@ void addDepthSplits(ProductTiling tiling, const ProductShape& shape, const Machi
     }
 }
 
+/// Adds the rings for a warpgroup tiling: one that holds all rounds, and the longest that leave room for another block.
+void addRings(ProductTiling tiling, const ProductShape& shape, const Machine& machine,
+              std::vector<ProductTiling>& all) {
+    constexpr int kLongestRing = 12;
+    const auto rounds = narrow<int>(std::min<std::int64_t>(tiling.rounds(shape), kLongestRing + 1));
+    int last = 0;
+    for (const std::size_t budget :
+         {machine.sharedBytesPerBlock / 3, machine.sharedBytesPerBlock / 2, machine.sharedBytesPerBlock}) {
+        tiling.stages = std::min(rounds, kLongestRing);
+        while (tiling.stages > 1 && tiling.sharedBytes(shape) + 1024 > budget) --tiling.stages;
+        if (tiling.stages < std::min(rounds, 3) || tiling.stages == last || !tiling.suits(shape, machine)) continue;
+        all.push_back(tiling);
+        last = tiling.stages;
+    }
+}
+
+void addWarpgroupTilings(const ProductShape& shape, const Machine& machine, std::vector<ProductTiling>& all) {
+    const std::int64_t slabs = ceilDiv(chunksOf(shape), 2);
+    for (const auto& [warpsM, warpsK] : {std::pair{4, 1}, {4, 2}, {8, 1}, {16, 1}}) {
+        for (const int tilesN : ProductTiling::kWarpgroupTiles) {
+            for (const int splits : {1, 2, 3, 4, 6, 8}) {
+                const ProductTiling tiling{TileMath::Warpgroup, 1, tilesN, warpsM, 1, warpsK, 2, 1, splits};
+                const bool fills = shape.rows > tiling.rows() / 2 && tiling.columns() < 2 * shape.columns &&
+                                   slabs >= std::int64_t{splits} * warpsK;
+                if (fills && (splits == 1 || tiling.blocks(shape) <= 2L * machine.multiprocessors))
+                    addRings(tiling, shape, machine, all);
+            }
+        }
+    }
+}
+
 std::vector<ProductTiling> allTilings(const ProductShape& shape, const Machine& machine) {
     std::vector<ProductTiling> all;
     for (const TileMath math : {TileMath::Half, TileMath::Split, TileMath::Plain}) {
@@ -56,10 +87,12 @@ std::vector<ProductTiling> allTilings(const ProductShape& shape, const Machine& 
             }
         }
     }
+    if (shape.readsHalfVectors) addWarpgroupTilings(shape, machine, all);
     return all;
 }
 
 std::string tileClass(TileMath math, DataType element) {
+    if (math == TileMath::Warpgroup) return "WarpgroupTile";
     if (math != TileMath::Plain) return math == TileMath::Half ? "HalfTile" : "SplitTile";
     return fmt::format("PlainTile<{}, {}>", deviceType(element), deviceType(widened(element)));
 }
@@ -97,11 +130,13 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
     const Ints& outputStrides = shape.space.strides[step.operands.size()];
     const bool rowsFastest = outputStrides[last] != 1 && outputStrides[last - 1] == 1;
     // Narrower vectors where that gives more threads a share of the epilogue.
-    const int perThread = tiling->rows() * tiling->columns() / tiling->threads();
+    const int perThread = ceilDiv(ceilDiv(tiling->rows(), tiling->splits) * tiling->columns(), tiling->threads());
     const int width = std::min(vectorWidth(step, shape.space, last), perThread >= 8 ? 8 : perThread >= 4 ? 4 : 2);
     const int items = ceilDiv(perThread, width);
 
-    const bool loadsEarly = items <= (tiling->stages == 1 ? 2 : 1);
+    const bool warpgroups = tiling->math == TileMath::Warpgroup;
+    const int batch = warpgroups && tiling->threads() <= 256 ? 3 : 2;
+    const bool loadsEarly = items <= (warpgroups || tiling->stages == 1 ? batch : 1);
     const int registers =
         tiling->registers(shape) + (loadsEarly ? items * width * narrow<int>(step.operands.size()) : 0);
 
@@ -109,9 +144,16 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
     arguments.operand(step.inputs[0], shape.inputStrides()).window(shape.window, step.inputs[0].layout);
     arguments.divisor(shape.channels).integer(shape.channelPitch).operand(step.inputs[1], shape.weightStrides());
     arguments.integer(shape.depth).integer(shape.rows);
-    arguments.divisor(ceilDiv(shape.columns, tiling->columns())).divisor(ceilDiv(shape.rows, tiling->rows()));
-    return KernelWriter("product.cuh", "product", tiling->threads())
-        .residentBlocks(std::clamp(65536 / std::max(roundUp(registers, 8), 64) / tiling->threads(), 1, 16))
+    // Warpgroups load only the rows that they have, so it pays to deal them out evenly.
+    const std::int64_t rowBlocks = ceilDiv(shape.rows, tiling->rows());
+    arguments.integer(warpgroups ? ceilDiv(shape.rows, rowBlocks) : tiling->rows());
+    arguments.divisor(ceilDiv(shape.columns, tiling->columns())).divisor(rowBlocks);
+    return KernelWriter(warpgroups ? "warpgroup_product.cuh" : "product.cuh",
+                        warpgroups ? "warpgroupProduct" : "product", tiling->threads())
+        .clusterOf(tiling->splits)
+        .residentBlocks(std::clamp(std::min(65536 / std::max(roundUp(registers, 8), 64) / tiling->threads(),
+                                            1 + narrow<int>(machine.sharedBytesPerBlock / tiling->sharedBytes(shape))),
+                                   1, 16))
         .alias("Tile", tileClass(tiling->math, shape.element))
         .alias("Input", step.inputs[0].type)
         .taps("Window", shape.window.extents)
@@ -125,7 +167,9 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
         .constant("kStages", tiling->stages)
         .constant("kLoadWidth", shape.loadWidth)
         .constant("kPartialPitch", tiling->partialPitch())
-        .constant("kEpilogueBatch", 2)
+        .constant("kEpilogueBatch", batch)
+        .constant("kSplits", tiling->splits)
+        .flag("kRefills", tiling->refills(shape))
         .flag("kLoadsEpilogueEarly", loadsEarly)
         .flag("kRowsFastest", rowsFastest)
         .constant("kDepth", step.inputs[1].isConstant ? narrow<int>(shape.depth) : 0)

@@ -48,7 +48,8 @@ KernelLaunch planRows(const Step& step, const Machine& machine) {
         alongRow ? 0 : std::min(bitsFor(ceilDiv<std::int64_t>(scarce ? 32 : 128, vectorBytes)), bitsFor(rows));
     // Items that a thread holds in registers. Few rows are over sooner with more threads that each do less.
     const int mostBits = alongRow ? 9 : 8;
-    const bool spreads = rows * items <= std::int64_t{512} * machine.multiprocessors && bitsFor(items) + neighbourBits <= mostBits;
+    const bool spreads =
+        rows * items <= std::int64_t{512} * machine.multiprocessors && bitsFor(items) + neighbourBits <= mostBits;
     const int batch = spreads ? 1 : 4;
     const int neededBits = bitsFor(ceilDiv(items, batch));
     const int threadBits = std::clamp(neededBits + neighbourBits, 7, mostBits);

@@ -16,7 +16,9 @@ constexpr int kThreads = 128;
 constexpr std::int64_t kMostUnrolled = 100;
 constexpr std::int64_t kMostBatchRegisters = 72;
 
-const Window& windowOf(const Step& step) { return step.is<Pool>() ? step.as<Pool>()->window : step.as<Convolution>()->window; }
+const Window& windowOf(const Step& step) {
+    return step.is<Pool>() ? step.as<Pool>()->window : step.as<Convolution>()->window;
+}
 
 /// A pool has no weights, and its input stands in for them.
 const Place& weightsOf(const Step& step) { return step.inputs.back(); }
@@ -30,18 +32,24 @@ int widestVector(const Step& step) {
 std::string_view kindOf(const Step& step) {
     if (!step.is<Pool>()) return "WindowKind::Depthwise";
     const Pool::Kind kind = step.as<Pool>()->kind;
-    return kind == Pool::Kind::Sum ? "WindowKind::Sum" : kind == Pool::Kind::Max ? "WindowKind::Max" : "WindowKind::ArgMax";
+    return kind == Pool::Kind::Sum   ? "WindowKind::Sum"
+           : kind == Pool::Kind::Max ? "WindowKind::Max"
+                                     : "WindowKind::ArgMax";
 }
 
 /// A thread's share of a step.
 struct Share {
-    Share(const Step& step, int channels, int pixels) : width(channels), outputs(pixels), patch(windowOf(step).extents) {
+    Share(const Step& step, int channels, int pixels)
+        : width(channels), outputs(pixels), patch(windowOf(step).extents) {
         const Window& window = windowOf(step);
         rowUnit = outputs > 1 ? std::gcd(window.strides[0], window.dilations[0]) : window.dilations[0];
         patch[0] = ((outputs - 1) * window.strides[0] + (patch[0] - 1) * window.dilations[0]) / rowUnit + 1;
         loads = elementCount(patch);
-        vectors = elementCount(step.expression.shape) / step.expression.shape[2] * ceilDiv(step.expression.shape[2], outputs) / width;
-        const auto registersOf = [&](const Place& place) { return ceilDiv(width * narrow<std::int64_t>(sizeOf(place.type)), 4); };
+        vectors = elementCount(step.expression.shape) / step.expression.shape[2] *
+                  ceilDiv(step.expression.shape[2], outputs) / width;
+        const auto registersOf = [&](const Place& place) {
+            return ceilDiv(width * narrow<std::int64_t>(sizeOf(place.type)), 4);
+        };
         batches = ceilDiv(loads * registersOf(step.inputs[0]), kMostBatchRegisters);
         preloads = !step.is<Pool>() && weightsOf(step).isConstant && loads <= kMostUnrolled &&
                    elementCount(window.extents) * registersOf(weightsOf(step)) <= 56;
@@ -60,7 +68,8 @@ struct Share {
 /// Roughly, in cycles: the longer of one warp's own latency and of all warps' instructions.
 double estimateCycles(const Step& step, const Share& share, const Machine& machine) {
     const auto taps = static_cast<double>(elementCount(windowOf(step).extents));
-    const double instructions = static_cast<double>(share.loads) * (5 + share.width) + share.outputs * (share.width * (taps + 4) + 20) +
+    const double instructions = static_cast<double>(share.loads) * (5 + share.width) +
+                                share.outputs * (share.width * (taps + 4) + 20) +
                                 (step.is<Pool>() ? 0 : taps * (share.width + 2)) + 60;
     const double warps = std::ceil(static_cast<double>(share.vectors) / kThreads / machine.multiprocessors);
     const double trips = static_cast<double>(share.batches) * (share.preloads || step.is<Pool>() ? 1 : 2);
@@ -72,19 +81,24 @@ double estimateCycles(const Step& step, const Share& share, const Machine& machi
 std::vector<Ints> proposeWindows(const Step& step, const Machine& machine) {
     constexpr std::size_t kMostProposals = 4;
     std::vector<Ints> all;
-    const auto shareOf = [&](const Ints& parameters) { return Share(step, narrow<int>(parameters[0]), narrow<int>(parameters[1])); };
+    const auto shareOf = [&](const Ints& parameters) {
+        return Share(step, narrow<int>(parameters[0]), narrow<int>(parameters[1]));
+    };
     for (int width = widestVector(step); width >= 2 || all.empty(); width /= 2) {
         for (const int outputs : {1, 2, 4, 7}) {
-            if (outputs <= step.expression.shape[2] && Share(step, width, outputs).suits(step)) all.push_back({width, outputs});
+            if (outputs <= step.expression.shape[2] && Share(step, width, outputs).suits(step))
+                all.push_back({width, outputs});
         }
     }
-    std::ranges::stable_sort(all, {}, [&](const Ints& parameters) { return estimateCycles(step, shareOf(parameters), machine); });
+    std::ranges::stable_sort(
+        all, {}, [&](const Ints& parameters) { return estimateCycles(step, shareOf(parameters), machine); });
     all.resize(std::min(all.size(), kMostProposals));
     return all;
 }
 
 std::optional<Recipe> planWindow(const Step& step, const Ints& parameters) {
-    if (parameters.size() != 2 || std::ranges::min(parameters) < 1 || std::ranges::max(parameters) > 8) return std::nullopt;
+    if (parameters.size() != 2 || std::ranges::min(parameters) < 1 || std::ranges::max(parameters) > 8)
+        return std::nullopt;
     const Share share(step, narrow<int>(parameters[0]), narrow<int>(parameters[1]));
     if (!share.suits(step)) return std::nullopt;
     const Window& window = windowOf(step);
@@ -104,9 +118,12 @@ std::optional<Recipe> planWindow(const Step& step, const Ints& parameters) {
     const DataType sum = widened(input.type);
     const bool sums = !step.is<Pool>() || step.as<Pool>()->kind == Pool::Kind::Sum;
     Arguments arguments;
-    arguments.operand(input, pick(inputStrides, order)).window(window, input.layout).operand(weights, pick(weightStrides, order));
+    arguments.operand(input, pick(inputStrides, order))
+        .window(window, input.layout)
+        .operand(weights, pick(weightStrides, order));
     arguments.integer(input.shape()[1]);
-    for (int axis = 0; axis < rank; ++axis) arguments.divisor(ceilDiv(walk.space.extents[axis], axis == firstSpatial ? share.outputs : 1));
+    for (int axis = 0; axis < rank; ++axis)
+        arguments.divisor(ceilDiv(walk.space.extents[axis], axis == firstSpatial ? share.outputs : 1));
     arguments.integer(share.vectors).literal(sum, identityOf(sums ? Opcode::Add : Opcode::Maximum, sum));
 
     const bool unrolled = share.loads <= kMostUnrolled;

@@ -6,6 +6,23 @@
 namespace cv::dnn_cuda {
 
 double estimateCycles(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine) {
+    if (tiling.math == TileMath::Warpgroup) {
+        const double blocks = std::ceil(static_cast<double>(tiling.blocks(shape)) /
+                                        (machine.multiprocessors - (tiling.splits > 2 ? 4 : 0)));
+        const double resident = std::clamp(std::floor(std::min(65536.0 / (tiling.threads() * tiling.registers(shape)),
+                                                               232448.0 / (tiling.sharedBytes(shape) + 1024))),
+                                           1.0, blocks);
+        const double rounds = tiling.rounds(shape), waves = std::ceil(blocks / resident);
+        const double bytes =
+            128 * tiling.warpsK *
+            (rounds * tiling.rows() + (rounds - (waves == 1 ? 0.6 * tiling.stages : 0)) * tiling.columns());
+        const double busy =
+            bytes / 45 + tiling.rows() * tiling.columns() * (tiling.warpsK / 16.0 + 0.1 / tiling.splits);
+        return blocks * busy +
+               waves * (1000 + rounds * (60 + (tiling.refills(shape) ? 500.0 / (tiling.stages - 1) : 0)) +
+                        (tiling.splits > 1 ? 700 : 0) +
+                        16.0 * tiling.rows() * tiling.columns() / tiling.threads() / tiling.splits);
+    }
     const double blocks = std::ceil(static_cast<double>(tiling.blocks(shape)) / machine.multiprocessors);
     const auto rounds = static_cast<double>(tiling.rounds(shape));
     const double warps = tiling.threads() / 32.0;

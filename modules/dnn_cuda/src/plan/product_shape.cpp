@@ -83,6 +83,7 @@ ProductShape::ProductShape(const Step& step)
     depth = channels * elementCount(window.extents);
     const Ints moves = joined(input.layout.broadcastStrides(input.layout.rank()), inputStrides());
     loadWidth = denseWidth(input, moves, channelAxis, powerOfTwoIn(channels, pieceDepth));
+    readsHalfVectors = element == DataType::Half && input.type == element && loadWidth == pieceDepth;
 }
 
 }  // namespace cv::dnn_cuda

@@ -25,6 +25,8 @@ struct ProductShape {
     int pieceDepth = 1;                  ///< elements in 16 bytes
     int loadWidth = 1;                   ///< elements of the input that one load can take
 
+    bool readsHalfVectors = false;  ///< both factors are FP16, in pieces of 16 bytes
+
     [[nodiscard]] const Ints& inputStrides() const { return space.strides[space.strides.size() - 2]; }
     [[nodiscard]] const Ints& weightStrides() const { return space.strides.back(); }
 };

@@ -10,33 +10,36 @@ std::int64_t chunksOf(const ProductShape& shape) { return ceilDiv(shape.depth, s
 
 std::optional<ProductTiling> ProductTiling::from(const Ints& parameters) {
     const auto sane = [](std::int64_t value) { return value >= 1 && value <= 16; };
-    if (parameters.size() != 8 || parameters[0] < 0 || parameters[0] > 2 ||
+    if (parameters.size() != 9 || parameters[0] < 0 || parameters[0] > 3 ||
         !std::all_of(parameters.begin() + 1, parameters.end(), sane)) {
         return std::nullopt;
     }
     const auto at = [&](std::size_t index) { return static_cast<int>(parameters[index]); };
-    return ProductTiling{static_cast<TileMath>(at(0)), at(1), at(2), at(3), at(4), at(5), at(6), at(7)};
+    return ProductTiling{static_cast<TileMath>(at(0)), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8)};
 }
 
 Ints ProductTiling::parameters() const {
-    return {static_cast<int>(math), tilesM, tilesN, warpsM, warpsN, warpsK, chunks, stages};
+    return {static_cast<int>(math), tilesM, tilesN, warpsM, warpsN, warpsK, chunks, stages, splits};
 }
 
 std::int64_t ProductTiling::rounds(const ProductShape& shape) const {
-    return ceilDiv(chunksOf(shape), std::int64_t{warpsK} * chunks);
+    return ceilDiv(chunksOf(shape), std::int64_t{splits} * warpsK * chunks);
 }
 
 std::int64_t ProductTiling::blocks(const ProductShape& shape) const {
-    return shape.groups * ceilDiv(shape.rows, rows()) * ceilDiv(shape.columns, columns());
+    return splits * shape.groups * ceilDiv(shape.rows, rows()) * ceilDiv(shape.columns, columns());
 }
 
 std::size_t ProductTiling::sharedBytes(const ProductShape& shape) const {
-    const std::size_t weights = std::size_t{kChunkBytes} * stages * columns() * (warpsK * chunks | 1);
+    const int chunksOfStage =
+        math == TileMath::Warpgroup ? (rows() + columns()) * warpsK * chunks : columns() * (warpsK * chunks | 1);
     const std::size_t partials = sizeOf(widened(shape.element)) * warpsK * rows() * partialPitch();
-    return std::max(weights, partials);
+    return std::max(std::size_t{kChunkBytes} * stages * chunksOfStage, partials);
 }
 
 int ProductTiling::registers(const ProductShape& shape) const {
+    if (math == TileMath::Warpgroup)
+        return 4 * tilesN + 2 * ceilDiv(columns(), 4 * warpsM) + 4 * shape.window.rank() + 40;
     const int wordsOfSum = sizeOf(shape.element) == 8 ? 2 : 1;
     const int ofTile = math == TileMath::Half ? 4 : math == TileMath::Split ? 8 : 16 * wordsOfSum;
     // The input on its way, which is wider if it is loaded in parts; and, with more rounds, that of the current one.
@@ -48,12 +51,16 @@ int ProductTiling::registers(const ProductShape& shape) const {
 
 bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) const {
     constexpr int kRegisterFile = 65536;
-    const bool mathFits = math == TileMath::Half    ? shape.element == DataType::Half
-                          : math == TileMath::Split ? shape.element == DataType::Float && machine.architecture >= 80
-                                                    : shape.element != DataType::Half;
-    return mathFits && threads() <= 512 && (stages > 1 || rounds(shape) == 1) &&
-           sharedBytes(shape) <= machine.sharedBytesPerBlock &&
-           registers(shape) <= std::min(kRegisterFile / roundUp(threads(), 128), 255);
+    if (threads() > 512 || (stages == 1 && refills(shape)) || sharedBytes(shape) > machine.sharedBytesPerBlock ||
+        registers(shape) > std::min(kRegisterFile / roundUp(threads(), 128), 255)) {
+        return false;
+    }
+    if (math == TileMath::Warpgroup) {
+        return machine.architecture == 90 && shape.readsHalfVectors && tilesM == 1 && warpsM % 4 == 0 && warpsN == 1 &&
+               chunks == 2 && splits <= 8 && std::ranges::count(kWarpgroupTiles, tilesN) > 0;
+    }
+    if (math == TileMath::Split) return splits == 1 && shape.element == DataType::Float && machine.architecture >= 80;
+    return splits == 1 && (math == TileMath::Half) == (shape.element == DataType::Half);
 }
 
 }  // namespace cv::dnn_cuda

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "plan/product_shape.hpp"
@@ -7,20 +8,23 @@
 
 namespace cv::dnn_cuda {
 
-/// The classes of kernels/tile_math.cuh.
-enum class TileMath : std::uint8_t { Plain, Half, Split };
+/// The classes of kernels/tile_math.cuh, and that of kernels/warpgroup_math.cuh.
+enum class TileMath : std::uint8_t { Plain, Half, Split, Warpgroup };
 
-/// How kernels/product.cuh divides a product among blocks and warps.
+/// How kernels/product.cuh or warpgroup_product.cuh divides a product among blocks and warps.
 struct ProductTiling {
     static constexpr int kTileRows = 16;
     static constexpr int kTileColumns = 8;
     static constexpr int kChunkBytes = 64;
+    /// The widths, in tiles, for which there is a warpgroup instruction.
+    static constexpr std::array kWarpgroupTiles{2, 3, 4, 6, 8, 9, 10, 12, 16};
 
     TileMath math = TileMath::Plain;
     int tilesM = 1, tilesN = 1;              ///< of a warp
     int warpsM = 1, warpsN = 1, warpsK = 1;  ///< of a block
     int chunks = 1;                          ///< of a warp in a round
     int stages = 1;                          ///< 1 if there is a single round
+    int splits = 1;                          ///< blocks of a cluster that divide the depth
 
     [[nodiscard]] static std::optional<ProductTiling> from(const Ints& parameters);
     [[nodiscard]] Ints parameters() const;
@@ -34,6 +38,8 @@ struct ProductTiling {
     [[nodiscard]] std::int64_t rounds(const ProductShape& shape) const;
     [[nodiscard]] std::int64_t blocks(const ProductShape& shape) const;
     [[nodiscard]] std::size_t sharedBytes(const ProductShape& shape) const;
+    /// Whether there are more rounds than stages to hold them.
+    [[nodiscard]] bool refills(const ProductShape& shape) const { return rounds(shape) > stages; }
     /// An estimate, for each thread.
     [[nodiscard]] int registers(const ProductShape& shape) const;
 

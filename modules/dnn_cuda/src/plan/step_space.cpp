@@ -49,6 +49,12 @@ Work workOf(const Step& step) {
         if (place.layout.rank() > rankOf(step.expression.shape)) elements = std::min(elements, positions);
         work.bytes += elements * static_cast<double>(sizeOf(place.type));
     }
+    if (step.is<Attention>()) {
+        const Shape& keys = step.inputs[1].shape();
+        const std::int64_t valueDepth = step.expression.shape.back();
+        work.flops = 2 * positions / static_cast<double>(valueDepth) *
+                     static_cast<double>(keys.end()[-2] * (keys.back() + valueDepth));
+    }
     if (step.isProduct()) {
         const Shape& weights = step.inputs[1].shape();
         const std::int64_t depth = step.is<MatMul>() ? weights.back() : elementCount(weights) / weights[0];

@@ -6,6 +6,7 @@
 #include "plan/families.hpp"
 #include "plan/output_probe.hpp"
 #include "plan/product_shape.hpp"
+#include "support/arithmetic.hpp"
 #include "support/log.hpp"
 #include "support/parallel.hpp"
 
@@ -40,10 +41,10 @@ public:
         propose();
         compile();
         if (!contests_.empty()) timeAlone();
-        chooseConcurrency();
+        chooseStyle();
         if (!contests_.empty()) timeInPlace();
         for (const auto& [key, contest] : contests_) store_.remember(key, entries_[contest.steps[0]].choice);
-        return {launcher_, schedule_, std::move(entries_), concurrency_};
+        return {launcher_, schedule_, std::move(entries_), style_};
     }
 
 private:
@@ -62,7 +63,7 @@ private:
 
     void recallOrEnter(std::size_t index) {
         const Step& step = schedule_.steps[index];
-        if (options_.tuning == Tuning::Off || !(step.isProduct() || step.is<Pool>())) return adoptFirstProposal(index);
+        if (options_.tuning == Tuning::Off || !isTunable(step)) return adoptFirstProposal(index);
         const TuningKey key = TuningKey::of(step);
         const std::optional<Choice> known = store_.recall(key);
         if (!known) {
@@ -76,7 +77,7 @@ private:
     void propose() {
         const std::size_t affordable =
             (60 + 14 * static_cast<std::size_t>(availableCores())) / std::max<std::size_t>(contests_.size(), 1);
-        const std::size_t limit = thorough() ? 48 : std::clamp<std::size_t>(affordable, 3, 12);
+        const std::size_t limit = thorough() ? 40 : std::clamp<std::size_t>(affordable, 3, 12);
         for (auto& [key, contest] : contests_) {
             const Step& step = schedule_.steps[contest.steps[0]];
             for (const Choice& choice : proposeChoices(step, launcher_.machine(), limit)) enter(contest, choice);
@@ -162,28 +163,38 @@ private:
     }
 
     double timeWhole(int launches) {
-        Plan plan(launcher_, schedule_, entries_, concurrency_);
+        Plan plan(launcher_, schedule_, entries_, style_);
         return timeGraph(plan.graph(bindings_), launcher_.stream(), launches);
     }
 
-    void chooseConcurrency() {
-        if (std::ranges::count(schedule_.lanes, 0) == std::ssize(schedule_.lanes) || options_.tuning == Tuning::Off)
-            return;
+    void chooseStyle() {
+        constexpr std::size_t kFewestSteps = 8;  // for a style to matter
+        if (entries_.size() < kFewestSteps || options_.tuning == Tuning::Off) return;
         Digester kinds;
         std::int64_t size = 0;
         for (const Step& step : schedule_.steps) {
-            kinds.add(TuningKey::of(step).kind);
-            size += TuningKey::of(step).size;
+            const TuningKey key = TuningKey::of(step);
+            kinds.add(key.kind);
+            size += key.size;
         }
         const TuningKey key{kinds.finish(), size};
-        if (!store_.recall(key)) {
-            const double serial = timeWhole(2);
-            concurrency_ = Concurrency::Branches;
-            const double branched = timeWhole(2);
-            if (options_.verbose) logLine(fmt::format("in a row {:.1f} us, with branches {:.1f} us", serial, branched));
-            store_.remember(key, {branched < serial ? "branches" : "serial", {}});
+        if (const std::optional<Choice> known = store_.recall(key)) {
+            style_ = {known->parameters.at(0) != 0, narrow<int>(known->parameters.at(1))};
+            return;
         }
-        concurrency_ = store_.recall(key) == Choice{"branches", {}} ? Concurrency::Branches : Concurrency::Serial;
+        double best = timeWhole(2);
+        const auto consider = [&](PlanStyle style) {
+            const PlanStyle before = std::exchange(style_, style);
+            const double time = timeWhole(2);
+            if (options_.verbose)
+                logLine(fmt::format("branches {}, {}% shared: {:.1f} us against {:.1f}", style.branches,
+                                    style.sharedPercent, time, best));
+            if (time >= best) style_ = before;
+            best = std::min(best, time);
+        };
+        for (const int percent : {43, 100}) consider({false, percent});
+        if (std::ranges::max(schedule_.lanes) > 0) consider({true, style_.sharedPercent});
+        store_.remember(key, {"plan", {style_.branches ? 1 : 0, style_.sharedPercent}});
     }
 
     void timeInPlace() {
@@ -222,7 +233,7 @@ private:
     const Bindings& bindings_;
     std::vector<Plan::Entry> entries_;
     std::map<TuningKey, Contest> contests_;
-    Concurrency concurrency_ = Concurrency::Serial;
+    PlanStyle style_;
 };
 
 }  // namespace

@@ -21,6 +21,8 @@ enum class Tuning : std::uint8_t {
 
 /// Each can be switched off, and the result stays the same but for rounding.
 enum class Optimization : std::uint8_t {
+    Attention,
+    StemWidening,
     AffineFolding,
     Hoisting,
     SplitReductions,

@@ -17,6 +17,9 @@ struct ExecutionPolicy {
     dim3 block;
     std::size_t sharedBytes = 0;
     Start start = Start::AfterPrevious;
+    /// The share of a multiprocessor's fast memory that should be shared memory, not L1 cache. It must drain before
+    /// that changes, so kernels overlap only if they ask for the same.
+    int sharedPercent = cudaSharedmemCarveoutDefault;
 };
 
 /// A `__global__` function, or a kernel that NVRTC compiled.

@@ -43,9 +43,6 @@ class Kernel : public KernelView {
 public:
     Kernel(std::string image, const char* name);
 
-    /// Asks that this share of each multiprocessor's fast memory be shared memory, and the rest L1 cache.
-    void preferSharedMemory(int percent);
-
 private:
     std::unique_ptr<const std::string> image_;  // the driver may read it lazily
     Unique<cudaLibrary_t, cudaLibraryUnload> library_;

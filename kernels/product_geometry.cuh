@@ -1,0 +1,144 @@
+#pragma once
+
+#include "tile_math.cuh"
+
+// What the kernels of product.cuh and warpgroup_product.cuh share: which elements belong to which thread.
+namespace cv::dnn_cuda::kernels {
+
+/// The space has Config::kGroupRank axes of independent products, then the axes of the rows, of which the last
+/// are those of the window, and then the columns. The input does not move along the window's axes by itself.
+template <class Config>
+struct ProductArguments {
+    Operand<typename Config::Input, Config::kRank> input;
+    SlidingAxis axes[Config::Window::kSlots];
+    Divisor channels;
+    Int64 channelPitch;
+    Operand<typename Config::Tile::Element, Config::kRank> weights;
+    Int64 givenDepth;
+    Int64 rows;
+    Int64 rowsOfBlock;  ///< at most what it has room for
+    Divisor columnBlocks;
+    Divisor rowBlocks;
+
+    // With constant weights these belong to the model, not to the input's size, so they are compiled in.
+    __device__ Index depth() const {
+        return Config::kConstantWeights ? Config::kDepth : static_cast<Index>(givenDepth);
+    }
+
+    /// Leaves the tap in `k`, and returns the channel.
+    __device__ Index splitDepth(Index& k) const {
+        if constexpr (!Config::kConstantWeights) return channels.divide(k);
+        constexpr unsigned kChannels = Config::kConstantWeights ? Config::kDepth / Config::Window::kCount : 1;
+        const auto whole = static_cast<unsigned>(k);
+        k = static_cast<Index>(whole / kChannels);
+        return static_cast<Index>(whole % kChannels);
+    }
+};
+
+/// What follows from a Config.
+template <class Config>
+struct Tiling {
+    using Element = Config::Tile::Element;
+    static constexpr int kPieceDepth = sizeof(Piece) / sizeof(Element);
+    static constexpr int kChunkDepth = kPiecesPerChunk * kPieceDepth;
+    static constexpr int kRoundChunks = Config::kWarpsK * Config::kChunks;
+    static constexpr int kRoundDepth = kRoundChunks * kChunkDepth;
+    static constexpr int kRows = Config::kWarpsM * Config::kTilesM * kTileRows;
+    static constexpr int kColumns = Config::kWarpsN * Config::kTilesN * kTileColumns;
+    static constexpr bool kWholeRounds = Config::kConstantWeights && Config::kDepth % kRoundDepth == 0;
+};
+
+/// A thread's place in the whole product.
+template <class Config>
+struct Seat {
+    int lane, warpM, warpN, warpK;
+    int split;     ///< which block of its cluster
+    int rowCount;  ///< of the block, as are these:
+    Index firstRow, firstColumn;
+    Coord<Config::kRank> group = {};  ///< zero along the other axes
+
+    __device__ Seat(const ProductArguments<Config>& arguments, const Space<Config::kRank>& space)
+        : lane(static_cast<int>(threadIdx.x % kWarp)),
+          warpM(static_cast<int>(threadIdx.x / kWarp % Config::kWarpsM)),
+          warpN(static_cast<int>(threadIdx.x / (kWarp * Config::kWarpsM) % Config::kWarpsN)),
+          warpK(static_cast<int>(threadIdx.x / (kWarp * Config::kWarpsM * Config::kWarpsN) % Config::kWarpsK)),
+          split(static_cast<int>(blockIdx.x % Config::kSplits)) {
+        auto block = static_cast<Index>(blockIdx.x / Config::kSplits);
+        firstColumn = arguments.columnBlocks.divide(block) * Tiling<Config>::kColumns;
+        const auto rowsOfBlock = static_cast<Index>(arguments.rowsOfBlock);
+        if constexpr (Config::kGroupRank > 0) {
+            firstRow = arguments.rowBlocks.divide(block) * rowsOfBlock;
+            space.template locate<0, Config::kGroupRank>(block, group);
+        } else {
+            firstRow = block * rowsOfBlock;
+        }
+        rowCount = static_cast<int>(min(rowsOfBlock, static_cast<Index>(arguments.rows) - firstRow));
+    }
+
+    /// The coordinates of one of the block's rows. Those past its end repeat the last.
+    __device__ Coord<Config::kRank> locateRow(int row, const Space<Config::kRank>& space) const {
+        Coord<Config::kRank> at = group;
+        space.template locate<Config::kGroupRank, Config::kRank - 1>(firstRow + min(row, rowCount - 1), at);
+        return at;
+    }
+};
+
+/// How much of a piece lies within the depth, given how many elements are left from its start.
+template <class Element>
+__device__ int bytesOfPiece(Index left) {
+    constexpr Index kDepth = sizeof(Piece) / sizeof(Element);
+    return static_cast<int>(max(min(left, kDepth), Index{0}) * sizeof(Element));
+}
+
+/// Finds the elements of a thread's rows in the input. For a convolution, a row is a pixel's window.
+template <class Config, int Rows>
+class RowLocator {
+    using Window = Config::Window;
+
+public:
+    static constexpr Index kPadding = Index{1} << (8 * sizeof(Index) - 1);
+
+    __device__ RowLocator(const ProductArguments<Config>& arguments, const Seat<Config>& seat,
+                          const Space<Config::kRank>& space, int first, int step)
+        : arguments_(arguments) {
+#pragma unroll
+        for (int row = 0; row < Rows; ++row) {
+            const auto at = seat.locateRow(first + row * step, space);
+            bases_[row] = arguments.input.offset(at);
+#pragma unroll
+            for (int axis = 0; axis < Window::kRank; ++axis) {
+                origins_[row][axis] = arguments.axes[axis].origin(at[Config::kRank - 1 - Window::kRank + axis]);
+                bases_[row] += arguments.axes[axis].offset(origins_[row][axis]);
+            }
+        }
+    }
+
+    /// Each row's element at depth `k`, or kPadding.
+    template <bool WithinDepth>
+    __device__ void locate(Index k, Index (&offsets)[Rows]) const {
+        Index tap = Window::kCount > 1 ? k : 0;
+        const Index channel = Window::kCount > 1 ? arguments_.splitDepth(tap) : k;
+        const auto within = Window::locate(static_cast<unsigned>(tap));
+        Index shift = Config::kLoadWidth > 1 ? channel : channel * static_cast<Index>(arguments_.channelPitch);
+#pragma unroll
+        for (int axis = 0; axis < Window::kRank; ++axis)
+            shift += arguments_.axes[axis].offset(arguments_.axes[axis].reach(within[axis]));
+#pragma unroll
+        for (int row = 0; row < Rows; ++row) {
+            bool inside = WithinDepth || k < arguments_.depth();
+#pragma unroll
+            for (int axis = 0; axis < Window::kRank; ++axis) {
+                inside = inside & arguments_.axes[axis].contains(origins_[row][axis] +
+                                                                 arguments_.axes[axis].reach(within[axis]));
+            }
+            offsets[row] = inside ? bases_[row] + shift : kPadding;
+        }
+    }
+
+private:
+    const ProductArguments<Config>& arguments_;
+    Index bases_[Rows];
+    Index origins_[Rows][Window::kSlots];
+};
+
+}  // namespace cv::dnn_cuda::kernels

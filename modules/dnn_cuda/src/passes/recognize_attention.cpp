@@ -1,0 +1,143 @@
+#include "graph/movement.hpp"
+#include "passes/passes.hpp"
+#include "passes/rewriter.hpp"
+
+// Works on primitives, so it finds attention however the model spells it: as one operator or many, with the scale
+// on the scores, the queries or the keys, and with masks added or selected.
+namespace cv::dnn_cuda {
+namespace {
+
+Term operandOf(const Term& x, std::size_t index) { return {x.builder(), x.producer()->operands[index]}; }
+Term inputOf(const Term& x, std::size_t index) { return {x.builder(), x.producer()->inputs[index]}; }
+
+bool applies(const Term& x, Opcode opcode) {
+    return x.producer() != nullptr && x.producer()->is<Map>() && x.producer()->expression.code.back().opcode == opcode;
+}
+
+std::optional<double> numberOf(const Term& x) {
+    if (x.constant() == nullptr || x.count() != 1) return std::nullopt;
+    return x.constant()->tensor().values<double>()[0];
+}
+
+/// `x` as a term times a number, if it is one.
+std::optional<std::pair<Term, double>> asScaled(const Term& x) {
+    const bool divides = applies(x, Opcode::Divide);
+    if (!divides && !applies(x, Opcode::Multiply)) return std::nullopt;
+    if (const auto number = numberOf(operandOf(x, 1)))
+        return std::pair(operandOf(x, 0), divides ? 1 / *number : *number);
+    if (const auto number = numberOf(operandOf(x, 0)); number && !divides) return std::pair(operandOf(x, 1), *number);
+    return std::nullopt;
+}
+
+/// Takes a factor out of queries or keys, from behind views too.
+Term withoutScale(const Term& x, double& scale) {
+    if (const auto* moved = x.producer() != nullptr ? x.producer()->as<Restride>() : nullptr)
+        return restride(withoutScale(inputOf(x, 0), scale), moved->view);
+    const auto scaled = asScaled(x);
+    if (!scaled) return x;
+    scale *= scaled->second;
+    return scaled->first;
+}
+
+Shape matrixOf(const Term& x) { return {x.shape().end() - std::min(x.rank(), 2), x.shape().end()}; }
+
+/// From behind reshapes of the axes in front of the last two.
+Term unreshaped(Term x) {
+    while (isReshaped(x) && matrixOf(inputOf(x, 0)) == matrixOf(x)) x = inputOf(x, 0);
+    return x;
+}
+
+/// scale * product + bias
+struct Scores {
+    Term product;
+    double scale = 1;
+    std::optional<Term> bias;
+
+    /// `term`, which broadcasts against `of`, made to broadcast against the product.
+    [[nodiscard]] Term aligned(const Term& term, const Term& of) const {
+        return of.shape() == product.shape() ? term : reshape(expand(term, of.shape()), product.shape());
+    }
+};
+
+std::optional<Scores> asScores(const Term& given, int depthLeft = 8) {
+    // What is added to a score this low no longer changes it.
+    constexpr double kMasked = -1e30;
+    const Term x = unreshaped(given);
+    if (x.producer() == nullptr || depthLeft == 0) return std::nullopt;
+    if (x.producer()->is<MatMul>()) return Scores{x};
+    const auto behind = [&](const Term& term) {
+        return term.shape() == x.shape() ? asScores(term, depthLeft - 1) : std::nullopt;
+    };
+    if (const auto scaled = asScaled(x)) {
+        const auto scores = behind(scaled->first);
+        return scores && !scores->bias ? std::optional(Scores{scores->product, scores->scale * scaled->second})
+                                       : std::nullopt;
+    }
+    for (std::size_t side = 0; side < 2; ++side) {
+        if (auto scores = applies(x, Opcode::Add) ? behind(operandOf(x, side)) : std::nullopt) {
+            const Term more = scores->aligned(operandOf(x, 1 - side), x);
+            scores->bias = scores->bias ? *scores->bias + more : more;
+            return scores;
+        }
+        const bool masks = applies(x, Opcode::Select) && numberOf(operandOf(x, 2 - side)).value_or(0) <= kMasked;
+        if (auto scores = masks ? behind(operandOf(x, 1 + side)) : std::nullopt) {
+            const Term condition = scores->aligned(operandOf(x, 0), x);
+            scores->bias =
+                select(side == 0 ? condition : ~condition, scores->bias ? Argument(*scores->bias) : Argument(0),
+                       reshape(operandOf(x, 2 - side), {}));
+            return scores;
+        }
+    }
+    return std::nullopt;
+}
+
+bool reducesLastAxis(const Term& total, Opcode combiner, const Term& of) {
+    return applies(total, Opcode::Reduce) && total.producer()->expression.code.back().combiner == combiner &&
+           total.producer()->expression.reducedAxes == Axes{of.rank() - 1} && operandOf(total, 0).id() == of.id();
+}
+
+/// What `x` is the softmax of, along the last axis.
+std::optional<Term> logitsOf(const Term& x) {
+    if (!applies(x, Opcode::Divide) || !applies(operandOf(x, 0), Opcode::Exp)) return std::nullopt;
+    const Term shifted = operandOf(operandOf(x, 0), 0);
+    const bool matches = reducesLastAxis(operandOf(x, 1), Opcode::Add, operandOf(x, 0)) &&
+                         applies(shifted, Opcode::Subtract) &&
+                         reducesLastAxis(operandOf(shifted, 1), Opcode::Maximum, operandOf(shifted, 0));
+    return matches ? std::optional(operandOf(shifted, 0)) : std::nullopt;
+}
+
+/// PyTorch follows a masked softmax with where(isnan(p), 0, p), for the rows that are masked whole.
+bool zeroesNan(const Term& x) {
+    if (!applies(x, Opcode::Select) || numberOf(operandOf(x, 1)) != 0) return false;
+    const Term kept = operandOf(x, 2);
+    return operandOf(x, 0).id() == (~equal(kept, kept)).id();
+}
+
+std::optional<Term> asAttention(const Term& weights, const Term& transposedValues, const Shape& shape) {
+    const bool maskedRowsAreZero = zeroesNan(weights);
+    const auto logits = logitsOf(unreshaped(maskedRowsAreZero ? operandOf(weights, 2) : weights));
+    auto scores = logits && weights.type() == DataType::Float ? asScores(*logits) : std::nullopt;
+    if (!scores || scores->product.shape() != weights.shape()) return std::nullopt;
+    const auto suitsKernel = [](std::int64_t depth) { return depth % 8 == 0 && depth <= Attention::kDeepest; };
+    if (!suitsKernel(inputOf(scores->product, 0).extent(-1)) || !suitsKernel(shape.back())) return std::nullopt;
+
+    Terms inputs{withoutScale(inputOf(scores->product, 0), scores->scale),
+                 withoutScale(inputOf(scores->product, 1), scores->scale), swapAxes(transposedValues, -1, -2)};
+    if (scores->bias) inputs.push_back(withRank(*scores->bias, weights.rank()));
+    return weights.builder().add(Attention{static_cast<float>(scores->scale), maskedRowsAreZero}, inputs,
+                                 weights.type(), shape);
+}
+
+}  // namespace
+
+Program recognizeAttention(const Program& program) {
+    Rewriter rewriter(program);
+    return rewriter.run([&](const Op& op) {
+        // If others read the weights too, they must be stored anyway.
+        if (!op.is<MatMul>() || rewriter.readers(op.inputs[0]).size() > 1) return rewriter.copy(op);
+        const auto attention = asAttention(rewriter[op.inputs[0]], rewriter[op.inputs[1]], op.expression.shape);
+        return attention ? *attention : rewriter.copy(op);
+    });
+}
+
+}  // namespace cv::dnn_cuda
