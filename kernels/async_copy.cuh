@@ -5,6 +5,10 @@
 // Copies from global to shared memory that pass no register. Before sm_80 they are plain, and done at once.
 namespace cv::dnn_cuda::kernels {
 
+__device__ inline unsigned sharedAddress(const void* pointer) {
+    return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
 /// The nearest cache that keeps what is copied.
 enum class Caching { L1, L2 };
 
@@ -12,7 +16,7 @@ enum class Caching { L1, L2 };
 template <Caching Level = Caching::L2>
 __device__ void copyAsync(uint4* to, const void* from, int bytes) {
 #if __CUDA_ARCH__ >= 800
-    const auto shared = static_cast<unsigned>(__cvta_generic_to_shared(to));
+    const unsigned shared = sharedAddress(to);
     if constexpr (Level == Caching::L1) {
         asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(from), "r"(bytes) : "memory");
     } else {

@@ -11,11 +11,28 @@
 //   store(at, values)
 namespace cv::dnn_cuda::kernels {
 
+/// The weights of a later kernel, which this one starts on their way from DRAM to L2. Each block takes a share.
+struct Upcoming {
+    const char* data;
+    Int64 bytes;
+    Int64 share;
+
+    __device__ void prefetch() const {
+#if __CUDA_ARCH__ >= 900
+        const Int64 first = blockIdx.x * share;
+        if (threadIdx.x != blockDim.x - 1 || first >= bytes) return;
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(data + first),
+                     "r"(static_cast<unsigned>(min(share, bytes - first))));
+#endif
+    }
+};
+
 /// A kernel's single parameter.
 template <class Arguments, class Body>
 struct Call {
     Arguments arguments;
     Body body;
+    Upcoming upcoming;
 };
 
 /// Lets the next kernel start, then waits until the earlier ones have finished. Before it, a kernel may read

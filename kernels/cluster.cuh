@@ -1,32 +1,58 @@
 #pragma once
 
-#include "body.cuh"
+#include "async_copy.cuh"
 
+// Blocks of a cluster run at once, and can write to each other's shared memory (sm_90 on).
 namespace cv::dnn_cuda::kernels {
 
-/// Blocks that run at once and can read each other's shared memory (sm_90 on). A cluster of one is a plain block.
-template <int Size>
-struct Cluster {
-    /// A barrier for all of their threads, which also makes their writes visible to each other.
-    __device__ static void synchronize() {
-        if constexpr (Size == 1) {
-            __syncthreads();
-        } else {
-            asm volatile("barrier.cluster.arrive.release; barrier.cluster.wait.acquire;" ::: "memory");
+/// Counts the bytes that asynchronous writes bring to a block. Waiting for it needs no fence, unlike a barrier
+/// of the cluster, whose fence costs about a microsecond.
+class ArrivalCounter {
+public:
+    /// `word` is in shared memory.
+    __device__ explicit ArrivalCounter(UInt64* word) : address_(sharedAddress(word)) {}
+
+    /// By one thread, before the cluster meets.
+    __device__ void reset() const {
+        asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(address_) : "memory");
+        asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+    }
+
+    /// By one thread, once for each phase.
+    __device__ void expect(int bytes) const {
+        asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address_), "r"(bytes) : "memory");
+    }
+
+    __device__ void await(int phase) const {
+        for (unsigned arrived = 0; arrived == 0;) {
+            asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+                         : "=r"(arrived)
+                         : "r"(address_), "r"(phase % 2)
+                         : "memory");
         }
     }
 
-    /// A block's shared memory goes when it ends, so none may end while another still reads it.
-    __device__ static void leave() {
-        if constexpr (Size > 1) asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+    /// Writes two floats to a block of the cluster, at the place that `to` has here, and counts them there.
+    __device__ void send(int block, const float* to, float first, float second) const {
+        asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.f32 [%0], {%1, %2}, [%3];" ::"r"(
+                         inBlock(sharedAddress(to), block)),
+                     "f"(first), "f"(second), "r"(inBlock(address_, block))
+                     : "memory");
     }
 
-    /// The same place in another block's shared memory.
-    template <class T>
-    __device__ static const T* inBlock(const T* own, int block) {
-        if constexpr (Size > 1) asm("mapa.u64 %0, %0, %1;" : "+l"(own) : "r"(block));
-        return own;
+    __device__ unsigned address() const { return address_; }
+
+private:
+    __device__ static unsigned inBlock(unsigned address, int block) {
+        asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(block));
+        return address;
     }
+
+    unsigned address_;
 };
+
+/// The two halves of a meeting of all of the cluster's threads. After it, each block's counters are ready.
+__device__ inline void arriveInCluster() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }
+__device__ inline void awaitCluster() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
 
 }  // namespace cv::dnn_cuda::kernels

@@ -52,8 +52,8 @@ struct Tiling {
 template <class Config>
 struct Seat {
     int lane, warpM, warpN, warpK;
-    int split;     ///< which block of its cluster
-    int rowCount;  ///< of the block, as are these:
+    int split, sharer;  ///< which block of its cluster
+    int rowCount;       ///< of the block, as are these:
     Index firstRow, firstColumn;
     Coord<Config::kRank> group = {};  ///< zero along the other axes
 
@@ -62,15 +62,16 @@ struct Seat {
           warpM(static_cast<int>(threadIdx.x / kWarp % Config::kWarpsM)),
           warpN(static_cast<int>(threadIdx.x / (kWarp * Config::kWarpsM) % Config::kWarpsN)),
           warpK(static_cast<int>(threadIdx.x / (kWarp * Config::kWarpsM * Config::kWarpsN) % Config::kWarpsK)),
-          split(static_cast<int>(blockIdx.x % Config::kSplits)) {
-        auto block = static_cast<Index>(blockIdx.x / Config::kSplits);
+          split(static_cast<int>(blockIdx.x % Config::kSplits)),
+          sharer(static_cast<int>(blockIdx.x / Config::kSplits % Config::kSharers)) {
+        auto block = static_cast<Index>(blockIdx.x / (Config::kSplits * Config::kSharers));
         firstColumn = arguments.columnBlocks.divide(block) * Tiling<Config>::kColumns;
         const auto rowsOfBlock = static_cast<Index>(arguments.rowsOfBlock);
         if constexpr (Config::kGroupRank > 0) {
             firstRow = arguments.rowBlocks.divide(block) * rowsOfBlock;
             space.template locate<0, Config::kGroupRank>(block, group);
         } else {
-            firstRow = block * rowsOfBlock;
+            firstRow = (block * Config::kSharers + sharer) * rowsOfBlock;
         }
         rowCount = static_cast<int>(min(rowsOfBlock, static_cast<Index>(arguments.rows) - firstRow));
     }
@@ -82,13 +83,6 @@ struct Seat {
         return at;
     }
 };
-
-/// How much of a piece lies within the depth, given how many elements are left from its start.
-template <class Element>
-__device__ int bytesOfPiece(Index left) {
-    constexpr Index kDepth = sizeof(Piece) / sizeof(Element);
-    return static_cast<int>(max(min(left, kDepth), Index{0}) * sizeof(Element));
-}
 
 /// Finds the elements of a thread's rows in the input. For a convolution, a row is a pixel's window.
 template <class Config, int Rows>

@@ -6,6 +6,13 @@
 // How the two factors reach a block of product.cuh.
 namespace cv::dnn_cuda::kernels {
 
+/// How much of a piece lies within the depth, given how many elements are left from its start.
+template <class Element>
+__device__ int bytesOfPiece(Index left) {
+    constexpr Index kDepth = sizeof(Piece) / sizeof(Element);
+    return static_cast<int>(max(min(left, kDepth), Index{0}) * sizeof(Element));
+}
+
 /// Brings the block's weights into a ring of stages in shared memory, a round at a time. A stage holds one column
 /// after the other, an odd number of chunks apart, which spreads a tile's pieces over all banks.
 template <class Config>

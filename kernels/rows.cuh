@@ -103,24 +103,29 @@ private:
 
     /// Leaves the same bits in every member.
     template <class Combiner, class T>
-    __device__ void combineInTeam(Vec<T, kRowWidth>& total) const {
-        for (int step = 1 << lowBit_; step < min(1 << highBit_, kWarp); step *= 2) {
+    __device__ void combineInTeam(Vec<T, kRowWidth>& total) {
+        const int lowBit = Config::kVectorsAlongRow ? 0 : lowBit_;
+#pragma unroll
+        for (int step = 1; step < kWarp; step *= 2) {
+            if (step < 1 << lowBit || step >= 1 << highBit_) continue;
 #pragma unroll
             for (int i = 0; i < kRowWidth; ++i)
                 total[i] = Combiner::combine(total[i], static_cast<T>(__shfl_xor_sync(kAllLanes, total[i], step)));
         }
-        const int step = max(1 << lowBit_, kWarp);
+        const int step = max(1 << lowBit, kWarp);
         if (step >= 1 << highBit_) return;
 
-        T* const partials = sharedMemory<T>();
+        // Two areas in turn, so that one barrier a reduction is enough.
+        auto* const partials =
+            reinterpret_cast<T*>(sharedMemory<UInt64>() + reductions_++ % 2 * kRowWidth * Config::kThreads);
         const auto thread = static_cast<int>(threadIdx.x);
-        const int leader = (thread >> highBit_ << highBit_) + (thread & ((1 << lowBit_) - 1));
-        __syncthreads();
+        const int leader = (thread >> highBit_ << highBit_) + (thread & ((1 << lowBit) - 1));
 #pragma unroll
         for (int i = 0; i < kRowWidth; ++i) partials[i * Config::kThreads + thread] = total[i];
         __syncthreads();
 #pragma unroll
         for (int i = 0; i < kRowWidth; ++i) total[i] = partials[i * Config::kThreads + leader];
+#pragma unroll 4
         for (int other = leader + step; other < leader + (1 << highBit_); other += step) {
 #pragma unroll
             for (int i = 0; i < kRowWidth; ++i)
@@ -132,6 +137,7 @@ private:
     int lowBit_, highBit_, team_, member_;
     Index items_;
     Index loadedFrom_ = 0;
+    int reductions_ = 0;
     bool exists_ = false;
     Position at_[kBatch];
     typename Body::Loaded loaded_[kBatch];

@@ -187,6 +187,17 @@ inline T sigmoid(T x) {
     return T(1) / (T(1) + ::exp(-x));
 }
 
+#ifdef __CUDA_ARCH__
+/// Within 1e-6 of erf, in a third of the instructions: for results that are stored in FP16.
+inline float coarseErf(float x) {
+    const float t = fabsf(x);
+    float tail =
+        t * ((((-0.00294415723F * t + 0.0295900403F) * t - 0.148665627F) * t - 0.918509365F) * t - 1.62788901F);
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(tail));
+    return copysignf(1 - tail, x);
+}
+#endif
+
 /// The order of sorting: NaN is the largest.
 template <class T>
 inline bool sortsBefore(T a, T b) {

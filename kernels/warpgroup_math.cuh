@@ -1,5 +1,6 @@
 #pragma once
 
+#include "async_copy.cuh"
 #include "tile_math.cuh"
 
 // Hopper's warpgroup instructions (sm_90a): four warps multiply 64 rows by up to 128 columns, both read from
@@ -64,8 +65,7 @@ __device__ inline UInt64 describeSlab(const Piece* slab) {
     constexpr UInt64 kSwizzle128 = 1ULL << 62;
     constexpr UInt64 kEightRowsApart = UInt64{8 * kSlabPieces} << 32;
     constexpr UInt64 kUnusedStride = 1ULL << 16;
-    return kSwizzle128 | kEightRowsApart | kUnusedStride |
-           (static_cast<unsigned>(__cvta_generic_to_shared(slab)) & 0x3ffffU) / sizeof(Piece);
+    return kSwizzle128 | kEightRowsApart | kUnusedStride | (sharedAddress(slab) & 0x3ffffU) / sizeof(Piece);
 }
 
 /// Starts adding the product of two slabs. Neither they nor the tiles may be touched before awaitSlabs.

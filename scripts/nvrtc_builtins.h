@@ -5,6 +5,7 @@
 #define __CUDACC_RTC__
 #define __CUDA_ARCH__ 900
 #define __device__
+#define __global__
 #define __shared__
 #define __align__(bytes)
 
@@ -18,7 +19,7 @@ UNARY(exp) UNARY(log) UNARY(log1p) UNARY(sqrt) UNARY(erf) UNARY(sin) UNARY(cos) 
 UNARY(atan) UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh) UNARY(floor) UNARY(ceil)
 UNARY(rint) UNARY(fabs) UNARY(fabsf) UNARY(__expf)
 double pow(double, double), fmod(double, double);
-float fmaf(float, float, float), __fdividef(float, float), __uint_as_float(unsigned);
+float fmaf(float, float, float), copysignf(float, float), __fdividef(float, float), __uint_as_float(unsigned);
 unsigned __float_as_uint(float), __umulhi(unsigned, unsigned), __funnelshift_lc(unsigned, unsigned, unsigned);
 bool isinf(float);
 unsigned long __cvta_generic_to_shared(const void*);

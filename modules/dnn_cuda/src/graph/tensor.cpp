@@ -8,6 +8,7 @@
 #include "graph/index_space.hpp"
 #include "scalar.h"
 #include "support/arithmetic.hpp"
+#include "support/bytes.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -87,7 +88,7 @@ DNN_CUDA_INSTANTIATE(unsigned long long);
 
 void copyElements(const Tensor& to, const Tensor& from) {
     if (to.type == from.type && to.layout.isContiguous() && from.layout.isContiguous()) {
-        std::ranges::copy(from.bytes(), to.bytes().begin());
+        copyBytes(to.bytes().data(), from.bytes());
         return;
     }
     BlockWalker walker(IndexSpace{to.shape(), {to.layout.strides, from.layout.strides}}.select(to.layout.axisOrder()));

@@ -1,10 +1,10 @@
 #include "onnx/message.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include <protozero/pbf_reader.hpp>
 
+#include "support/bytes.hpp"
 #include "support/fail.hpp"
 
 namespace cv::dnn_cuda::onnx {
@@ -77,7 +77,7 @@ std::vector<Float> Message::floats(int field) const {
         if (raw.size() % sizeof(Float) != 0) malformed();
         const std::size_t first = values.size();
         values.resize(first + raw.size() / sizeof(Float));
-        std::ranges::copy(raw, reinterpret_cast<char*>(values.data() + first));
+        copyBytes(reinterpret_cast<std::byte*>(values.data() + first), std::as_bytes(std::span(raw)));
     }
     return values;
 }

@@ -28,7 +28,7 @@ Term clip(Ctx c, In x) {
 
 Term gelu(Ctx c, In x) {
     using std::numbers::pi, std::numbers::sqrt2;
-    if (c.choice("approximate", {"none", "tanh"}) == "none") return x * (apply(Opcode::Erf, x / sqrt2) + 1) * 0.5;
+    if (c.choice("approximate", {"none", "tanh"}) == "none") return x * (erf(x / sqrt2) + 1) * 0.5;
     return x * (tanh((x + x * x * x * 0.044715) * std::sqrt(2 / pi)) + 1) * 0.5;
 }
 

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "ops/activation.hpp"
 #include "ops/operator_table.hpp"
 
 namespace cv::dnn_cuda {
@@ -98,7 +99,7 @@ constexpr Operator kOperators[] = {
     {"Cosh", unary<Opcode::Cosh>},
     {"Div", binary<Opcode::Divide>},
     {"Equal", binary<Opcode::Equal>},
-    {"Erf", unary<Opcode::Erf>},
+    {"Erf", [](Ctx c) -> Outputs { return erf(c.input(0)); }},
     {"Exp", unary<Opcode::Exp>},
     {"Floor", unary<Opcode::Floor>},
     {"Greater", swapped<Opcode::Less>},

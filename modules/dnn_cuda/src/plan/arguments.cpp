@@ -1,6 +1,9 @@
 #include "plan/arguments.hpp"
 
+#include <algorithm>
 #include <bit>
+
+#include "support/arithmetic.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -53,6 +56,22 @@ Arguments& Arguments::window(const Window& window, const Layout& input) {
     return *this;
 }
 
+Arguments& Arguments::tensorMap(const Place& place, const csl::TiledMatrix& matrix) {
+    tiled_ = {place, matrix};
+    words_.resize(std::tuple_size_v<csl::TensorMap>);
+    return *this;
+}
+
+Arguments& Arguments::close() {
+    words_.resize(roundUp(words_.size(), tiled_ ? 8 : 1));
+    return *this;
+}
+
+Arguments& Arguments::upcoming(std::int64_t blocks) {
+    upcoming_ = {words_.size(), blocks};
+    return integer(0).integer(0).integer(0);
+}
+
 Arguments& Arguments::append(const Arguments& more) {
     for (const auto& [word, buffer] : more.pointers_) pointers_.emplace_back(words_.size() + word, buffer);
     words_ = joined(std::move(words_), more.words_);
@@ -62,6 +81,13 @@ Arguments& Arguments::append(const Arguments& more) {
 std::vector<std::uint64_t> Arguments::bound(const Addresses& addresses) const {
     std::vector<std::uint64_t> words = words_;
     for (const auto& [word, buffer] : pointers_) words[word] += reinterpret_cast<std::uintptr_t>(addresses.of(buffer));
+    if (tiled_) std::ranges::copy(csl::makeTensorMap(tiled_->second, addresses.of(tiled_->first)), words.begin());
+    if (upcoming_) {
+        const auto [word, blocks] = *upcoming_;
+        words[word] = reinterpret_cast<std::uintptr_t>(addresses.upcoming.data());
+        words[word + 1] = addresses.upcoming.size();
+        words[word + 2] = roundUp(ceilDiv(addresses.upcoming.size(), blocks), kBufferAlignment);
+    }
     return words;
 }
 

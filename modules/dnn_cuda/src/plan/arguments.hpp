@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "graph/schedule.hpp"
+#include "opencv2/dnn_cuda/csl/tensor_map.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -21,6 +23,7 @@ struct Addresses {
     std::byte* scratch = nullptr;
     std::byte* overflowFlag = nullptr;
     int sharedPercent = kUsualSharedPercent;
+    std::span<std::byte> upcoming;  ///< weights to prefetch for a later step
 
     [[nodiscard]] std::byte* of(BufferId buffer) const;
     [[nodiscard]] std::byte* of(const Place& place) const {
@@ -39,6 +42,12 @@ public:
     Arguments& operand(const Place& place, const Ints& strides);
     /// A SlidingAxis for each axis of the window; one unused if it has none.
     Arguments& window(const Window& window, const Layout& input);
+    /// It must come first, and aligns the whole parameter to 64 bytes.
+    Arguments& tensorMap(const Place& place, const csl::TiledMatrix& matrix);
+    /// Pads to the end of a structure.
+    Arguments& close();
+    /// An Upcoming, for a kernel of so many blocks.
+    Arguments& upcoming(std::int64_t blocks);
     Arguments& append(const Arguments& more);
 
     [[nodiscard]] std::size_t bytes() const { return words_.size() * sizeof(std::uint64_t); }
@@ -47,6 +56,8 @@ public:
 private:
     std::vector<std::uint64_t> words_;
     std::vector<std::pair<std::size_t, BufferId>> pointers_;  ///< the word holds the offset
+    std::optional<std::pair<Place, csl::TiledMatrix>> tiled_;
+    std::optional<std::pair<std::size_t, std::size_t>> upcoming_;  ///< its first word, and the blocks
 };
 
 }  // namespace cv::dnn_cuda

@@ -115,8 +115,7 @@ private:
             case Opcode::Convert: lane = lanes[0]; break;
             case Opcode::BitCast: lane = fmt::format("bitCast<{}>({})", type, lanes[0]); break;
             case Opcode::Select: lane = fmt::format("{} ? {} : {}", lanes[0], lanes[1], lanes[2]); break;
-            default:
-                lane = fmt::format("scalar::{}({})", scalarFunction(instruction.opcode).name, fmt::join(lanes, ", "));
+            default: lane = fmt::format("scalar::{}({})", functionFor(instruction), fmt::join(lanes, ", "));
         }
         emit(statement,
              "Vec<{0}, {1}> r{2};\n#pragma unroll\nfor (int i = 0; i < {1}; ++i) r{2}[i] = convert<{0}>({3});", type,
@@ -124,6 +123,12 @@ private:
         if (mayHaveOverflowed(instruction)) emit(statement, "overflow.raiseUnlessWithin(3e38F, r{});", index);
         statements_.push_back(std::move(statement));
         widths_.push_back(width);
+    }
+
+    [[nodiscard]] std::string_view functionFor(const Instruction& instruction) const {
+        const bool coarse =
+            instruction.opcode == Opcode::Erf && instruction.type == DataType::Float && step_.output.narrowed;
+        return coarse ? "coarseErf" : scalarFunction(instruction.opcode).name;
     }
 
     /// Whether it reads something that was narrowed with no check: by a library, or on the way into a product.

@@ -63,7 +63,7 @@ KernelWriter& KernelWriter::clusterOf(int blocks) {
 KernelLaunch KernelWriter::finish(const Step& step, const Walk& walk, Arguments arguments, std::int64_t blocks,
                                   std::size_t sharedBytes) const {
     const Body body = writeBody(step, walk);
-    arguments.append(body.arguments);
+    arguments.close().append(body.arguments).upcoming(blocks).close();
     std::string structure(function_);
     structure[0] = static_cast<char>(std::toupper(structure[0]));
     std::string text = fmt::format(
@@ -75,6 +75,7 @@ static constexpr int kRank = {rank};
 {body}using Parameter = Call<{structure}Arguments<Config>, Body>;
 static_assert(sizeof(Parameter) == {bytes});
 extern "C" __global__ void {cluster}__launch_bounds__(Config::kThreads{resident}) {function}Kernel(const __grid_constant__ Parameter call) {{
+call.upcoming.prefetch();
 {function}<Config>(call.arguments, call.body);
 }}
 )",

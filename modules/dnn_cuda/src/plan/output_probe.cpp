@@ -5,26 +5,43 @@
 
 namespace cv::dnn_cuda {
 
-std::vector<double> probeOutput(Launcher& launcher, const Step& step, const Recipe& recipe, const Bindings& bindings) {
-    constexpr std::int64_t kMostElements = 1 << 16;
-    const auto [first, end] = step.output.layout.bounds();
-    const std::int64_t count = std::min(end - first, kMostElements);
-    const DataType type = step.output.type;
-    const csl::Span<std::byte> window(
-        csl::DevicePtr(bindings.buffers[step.output.buffer] + (end - count) * sizeOf(type)), count * sizeOf(type));
-    const Tensor saved = Tensor::zeros(type, Shape{count});
-    const Tensor written = Tensor::zeros(type, Shape{count});
-    std::ranges::fill(written.bytes(), std::byte{0xff});
+namespace {
 
+/// The end of a tensor, within a short stretch of memory.
+Layout tailOf(Layout layout) {
+    constexpr std::int64_t kLongestStretch = 1 << 16;
+    for (const int axis : layout.axisOrder()) {
+        const std::int64_t kept = std::clamp<std::int64_t>(
+            kLongestStretch / std::max<std::int64_t>(layout.strides[axis], 1), 1, layout.shape[axis]);
+        layout = layout.sliced(axis, layout.shape[axis] - kept, kept);
+    }
+    return layout;
+}
+
+}  // namespace
+
+std::vector<double> probeOutput(Launcher& launcher, const Step& step, const Recipe& recipe, const Bindings& bindings) {
+    const DataType type = step.output.type;
+    Layout tail = tailOf(step.output.layout);
+    const auto [first, end] = tail.bounds();
+    tail.offset -= first;
+    const Tensor stretch = Tensor::zeros(type, Shape{end - first});
+    const csl::Span<std::byte> onDevice(csl::DevicePtr(bindings.buffers[step.output.buffer] + first * sizeOf(type)),
+                                        stretch.bytes().size());
     const csl::StreamView stream = launcher.stream();
-    csl::copy(saved.bytes(), window, stream);
-    csl::copy(window, written.bytes(), stream);
+    const auto download = [&] {
+        csl::copy(stretch.bytes(), onDevice, stream);
+        stream.synchronize();
+    };
+    // Between the output's elements may lie others of a concat, even the step's own input.
+    download();
+    copyElements(stretch.withLayout(tail),
+                 Tensor::of(type, {}, std::vector<double>{NAN}).withLayout({tail.shape, Ints(tail.rank())}));
+    csl::copy(onDevice, stretch.bytes(), stream);
+    stream.synchronize();
     launcher.enqueue(recipe, bindings.addresses(launcher.reserveScratch(recipe.scratchBytes)));
-    csl::copy(written.bytes(), window, stream);
-    stream.synchronize();
-    csl::copy(window, saved.bytes(), stream);
-    stream.synchronize();
-    return written.values<double>();
+    download();
+    return stretch.withLayout(tail).values<double>();
 }
 
 bool probesAgree(const Step& step, const std::vector<double>& a, const std::vector<double>& b) {

@@ -5,7 +5,6 @@
 namespace cv::dnn_cuda {
 
 /// Runs a recipe over a poisoned output, and returns the end of what it wrote, where partial tiles are.
-/// The memory around the output is left as it was.
 [[nodiscard]] std::vector<double> probeOutput(Launcher& launcher, const Step& step, const Recipe& recipe,
                                               const Bindings& bindings);
 

@@ -18,11 +18,24 @@ Plan::Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entr
         bytes = std::max(bytes, roundUp(entries_[step].recipe.scratchBytes, kBufferAlignment));
     }
     std::partial_sum(scratchOffsets_.begin(), scratchOffsets_.end(), scratchOffsets_.begin());
+
+    constexpr std::size_t kMostPrefetched = std::size_t{16} << 20;
+    upcoming_.resize(entries_.size());
+    std::optional<BufferId> next;
+    for (std::size_t index = entries_.size(); style.prefetches && index-- > 0;) {
+        const Step& step = schedule.steps[index];
+        if (!step.isProduct() || !step.inputs[1].isConstant) continue;
+        upcoming_[index] = std::exchange(next, step.inputs[1].buffer);
+        if (schedule.buffers[*next].bytes() > kMostPrefetched) next.reset();
+    }
 }
 
 Addresses Plan::addressesOf(std::size_t step, const Bindings& bindings) const {
-    return {bindings.buffers, scratch_ + scratchOffsets_[schedule_->lanes[step]], bindings.overflowFlag,
-            style_.sharedPercent};
+    Addresses addresses{bindings.buffers, scratch_ + scratchOffsets_[schedule_->lanes[step]], bindings.overflowFlag,
+                        style_.sharedPercent};
+    if (const std::optional<BufferId> id = upcoming_[step])
+        addresses.upcoming = {bindings.buffers[*id], schedule_->buffers[*id].bytes()};
+    return addresses;
 }
 
 const csl::GraphExec& Plan::graph(const Bindings& bindings) {

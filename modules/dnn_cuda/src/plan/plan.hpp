@@ -19,6 +19,8 @@ struct PlanStyle {
     /// Whether independent steps may run side by side. Joining them again has a price, so it does not always pay.
     bool branches = false;
     int sharedPercent = kUsualSharedPercent;
+    /// Whether each product fetches the weights of the next into L2. That pays where they don't all stay there.
+    bool prefetches = false;
 };
 
 /// A schedule with a recipe for each step.
@@ -49,7 +51,8 @@ private:
     const Schedule* schedule_;
     std::vector<Entry> entries_;
     PlanStyle style_;
-    std::vector<std::size_t> scratchOffsets_;  ///< by lane, and then the end
+    std::vector<std::size_t> scratchOffsets_;        ///< by lane, and then the end
+    std::vector<std::optional<BufferId>> upcoming_;  ///< by step
 
     std::optional<csl::GraphExec> graph_;
     std::vector<std::vector<csl::GraphNode>> nodes_;

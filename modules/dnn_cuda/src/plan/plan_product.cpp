@@ -50,11 +50,22 @@ void addWarpgroupTilings(const ProductShape& shape, const Machine& machine, std:
     const std::int64_t slabs = ceilDiv(chunksOf(shape), 2);
     for (const auto& [warpsM, warpsK] : {std::pair{4, 1}, {4, 2}, {8, 1}, {16, 1}}) {
         for (const int tilesN : ProductTiling::kWarpgroupTiles) {
-            for (const int splits : {1, 2, 3, 4, 6, 8}) {
-                const ProductTiling tiling{TileMath::Warpgroup, 1, tilesN, warpsM, 1, warpsK, 2, 1, splits};
-                const bool fills = shape.rows > tiling.rows() / 2 && tiling.columns() < 2 * shape.columns &&
+            for (const auto& [splits, sharers] : {std::pair{1, 1},
+                                                  {2, 1},
+                                                  {3, 1},
+                                                  {4, 1},
+                                                  {6, 1},
+                                                  {8, 1},
+                                                  {1, 2},
+                                                  {1, 4},
+                                                  {2, 2},
+                                                  {2, 4},
+                                                  {3, 2},
+                                                  {4, 2}}) {
+                const ProductTiling tiling{TileMath::Warpgroup, 1, tilesN, warpsM, 1, warpsK, 2, 1, splits, sharers};
+                const bool fills = shape.rows > tiling.rows() * sharers / 2 && tiling.columns() < 2 * shape.columns &&
                                    slabs >= std::int64_t{splits} * warpsK;
-                if (fills && (splits == 1 || tiling.blocks(shape) <= 2L * machine.multiprocessors))
+                if (fills && (splits * sharers == 1 || tiling.blocks(shape) <= 2L * machine.multiprocessors))
                     addRings(tiling, shape, machine, all);
             }
         }
@@ -89,6 +100,12 @@ std::vector<ProductTiling> allTilings(const ProductShape& shape, const Machine& 
     }
     if (shape.readsHalfVectors) addWarpgroupTilings(shape, machine, all);
     return all;
+}
+
+csl::TiledMatrix weightMatrix(const ProductShape& shape, const ProductTiling& tiling) {
+    const std::int64_t pitch = shape.weightStrides().back();
+    return {narrow<std::uint64_t>(shape.columns), narrow<std::uint64_t>(shape.depth),
+            narrow<std::uint64_t>(pitch) * sizeOf(shape.element), narrow<std::uint32_t>(tiling.columns())};
 }
 
 std::string tileClass(TileMath math, DataType element) {
@@ -130,7 +147,7 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
     const Ints& outputStrides = shape.space.strides[step.operands.size()];
     const bool rowsFastest = outputStrides[last] != 1 && outputStrides[last - 1] == 1;
     // Narrower vectors where that gives more threads a share of the epilogue.
-    const int perThread = ceilDiv(ceilDiv(tiling->rows(), tiling->splits) * tiling->columns(), tiling->threads());
+    const int perThread = ceilDiv(tiling->ownRows() * tiling->columns(), tiling->threads());
     const int width = std::min(vectorWidth(step, shape.space, last), perThread >= 8 ? 8 : perThread >= 4 ? 4 : 2);
     const int items = ceilDiv(perThread, width);
 
@@ -141,16 +158,15 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
         tiling->registers(shape) + (loadsEarly ? items * width * narrow<int>(step.operands.size()) : 0);
 
     Arguments arguments;
+    if (warpgroups) arguments.tensorMap(step.inputs[1], weightMatrix(shape, *tiling));
     arguments.operand(step.inputs[0], shape.inputStrides()).window(shape.window, step.inputs[0].layout);
     arguments.divisor(shape.channels).integer(shape.channelPitch).operand(step.inputs[1], shape.weightStrides());
     arguments.integer(shape.depth).integer(shape.rows);
-    // Warpgroups load only the rows that they have, so it pays to deal them out evenly.
-    const std::int64_t rowBlocks = ceilDiv(shape.rows, tiling->rows());
-    arguments.integer(warpgroups ? ceilDiv(shape.rows, rowBlocks) : tiling->rows());
-    arguments.divisor(ceilDiv(shape.columns, tiling->columns())).divisor(rowBlocks);
+    arguments.integer(tiling->rowsOfBlock(shape));
+    arguments.divisor(ceilDiv(shape.columns, tiling->columns())).divisor(tiling->rowBlocks(shape));
     return KernelWriter(warpgroups ? "warpgroup_product.cuh" : "product.cuh",
                         warpgroups ? "warpgroupProduct" : "product", tiling->threads())
-        .clusterOf(tiling->splits)
+        .clusterOf(tiling->splits * tiling->sharers)
         .residentBlocks(std::clamp(std::min(65536 / std::max(roundUp(registers, 8), 64) / tiling->threads(),
                                             1 + narrow<int>(machine.sharedBytesPerBlock / tiling->sharedBytes(shape))),
                                    1, 16))
@@ -169,6 +185,9 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
         .constant("kPartialPitch", tiling->partialPitch())
         .constant("kEpilogueBatch", batch)
         .constant("kSplits", tiling->splits)
+        .constant("kSharers", tiling->sharers)
+        .constant("kWeightStages", tiling->weightStages(shape))
+        .constant("kInboxOffset", tiling->splits > 1 ? narrow<int>(tiling->stagingBytes(shape)) : 0)
         .flag("kRefills", tiling->refills(shape))
         .flag("kLoadsEpilogueEarly", loadsEarly)
         .flag("kRowsFastest", rowsFastest)

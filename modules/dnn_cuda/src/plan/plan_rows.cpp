@@ -56,7 +56,7 @@ KernelLaunch planRows(const Step& step, const Machine& machine) {
     const int teamBits = std::min(neededBits, threadBits - neighbourBits);
     const int threads = 1 << threadBits;
 
-    const std::size_t sharedBytes = sizeof(Word) * threads * (alongRow ? 1 : walk.width);
+    const std::size_t sharedBytes = 2 * sizeof(Word) * threads * (alongRow ? 1 : walk.width);
     return KernelWriter("rows.cuh", "rows", threads)
         .constant("kRowRank", rowSpace.rank())
         .constant("kBatch", batch)

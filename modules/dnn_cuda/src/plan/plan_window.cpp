@@ -73,13 +73,13 @@ double estimateCycles(const Step& step, const Share& share, const Machine& machi
                                 (step.is<Pool>() ? 0 : taps * (share.width + 2)) + 60;
     const double warps = std::ceil(static_cast<double>(share.vectors) / kThreads / machine.multiprocessors);
     const double trips = static_cast<double>(share.batches) * (share.preloads || step.is<Pool>() ? 1 : 2);
-    return instructions * (warps + 1) + 400 * trips * std::ceil(warps / 6);
+    return instructions * (warps + 2) + 400 * trips * std::ceil(warps / 6) + 100.0 * share.width;
 }
 
 }  // namespace
 
 std::vector<Ints> proposeWindows(const Step& step, const Machine& machine) {
-    constexpr std::size_t kMostProposals = 4;
+    constexpr std::size_t kMostProposals = 6;
     std::vector<Ints> all;
     const auto shareOf = [&](const Ints& parameters) {
         return Share(step, narrow<int>(parameters[0]), narrow<int>(parameters[1]));

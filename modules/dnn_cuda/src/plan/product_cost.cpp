@@ -13,14 +13,14 @@ double estimateCycles(const ProductTiling& tiling, const ProductShape& shape, co
                                                                232448.0 / (tiling.sharedBytes(shape) + 1024))),
                                            1.0, blocks);
         const double rounds = tiling.rounds(shape), waves = std::ceil(blocks / resident);
-        const double bytes =
-            128 * tiling.warpsK *
-            (rounds * tiling.rows() + (rounds - (waves == 1 ? 0.6 * tiling.stages : 0)) * tiling.columns());
+        const double bytes = 128 * tiling.warpsK *
+                             (rounds * tiling.rowsOfBlock(shape) + (rounds - (waves == 1 ? 0.4 * tiling.stages : 0)) *
+                                                                       tiling.columns() / std::sqrt(tiling.sharers));
         const double busy =
             bytes / 45 + tiling.rows() * tiling.columns() * (tiling.warpsK / 16.0 + 0.1 / tiling.splits);
         return blocks * busy +
                waves * (1000 + rounds * (60 + (tiling.refills(shape) ? 500.0 / (tiling.stages - 1) : 0)) +
-                        (tiling.splits > 1 ? 700 : 0) +
+                        (tiling.splits * tiling.sharers > 1 ? 700 : 0) +
                         16.0 * tiling.rows() * tiling.columns() / tiling.threads() / tiling.splits);
     }
     const double blocks = std::ceil(static_cast<double>(tiling.blocks(shape)) / machine.multiprocessors);

@@ -83,7 +83,8 @@ ProductShape::ProductShape(const Step& step)
     depth = channels * elementCount(window.extents);
     const Ints moves = joined(input.layout.broadcastStrides(input.layout.rank()), inputStrides());
     loadWidth = denseWidth(input, moves, channelAxis, powerOfTwoIn(channels, pieceDepth));
-    readsHalfVectors = element == DataType::Half && input.type == element && loadWidth == pieceDepth;
+    readsHalfVectors = element == DataType::Half && input.type == element && loadWidth == pieceDepth &&
+                       weightStrides().back() >= depth;
 }
 
 }  // namespace cv::dnn_cuda

@@ -10,36 +10,55 @@ std::int64_t chunksOf(const ProductShape& shape) { return ceilDiv(shape.depth, s
 
 std::optional<ProductTiling> ProductTiling::from(const Ints& parameters) {
     const auto sane = [](std::int64_t value) { return value >= 1 && value <= 16; };
-    if (parameters.size() != 9 || parameters[0] < 0 || parameters[0] > 3 ||
+    if (parameters.size() != 10 || parameters[0] < 0 || parameters[0] > 3 ||
         !std::all_of(parameters.begin() + 1, parameters.end(), sane)) {
         return std::nullopt;
     }
     const auto at = [&](std::size_t index) { return static_cast<int>(parameters[index]); };
-    return ProductTiling{static_cast<TileMath>(at(0)), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8)};
+    return ProductTiling{static_cast<TileMath>(at(0)), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9)};
 }
 
 Ints ProductTiling::parameters() const {
-    return {static_cast<int>(math), tilesM, tilesN, warpsM, warpsN, warpsK, chunks, stages, splits};
+    return {static_cast<int>(math), tilesM, tilesN, warpsM, warpsN, warpsK, chunks, stages, splits, sharers};
 }
 
 std::int64_t ProductTiling::rounds(const ProductShape& shape) const {
     return ceilDiv(chunksOf(shape), std::int64_t{splits} * warpsK * chunks);
 }
 
+std::int64_t ProductTiling::rowBlocks(const ProductShape& shape) const {
+    return roundUp(ceilDiv(shape.rows, rows()), sharers);
+}
+
+// Warpgroups load only the rows that they have, so it pays to deal them out evenly.
+std::int64_t ProductTiling::rowsOfBlock(const ProductShape& shape) const {
+    return math == TileMath::Warpgroup ? ceilDiv(shape.rows, rowBlocks(shape)) : rows();
+}
+
 std::int64_t ProductTiling::blocks(const ProductShape& shape) const {
-    return splits * shape.groups * ceilDiv(shape.rows, rows()) * ceilDiv(shape.columns, columns());
+    return splits * shape.groups * rowBlocks(shape) * ceilDiv(shape.columns, columns());
+}
+
+std::int64_t ProductTiling::weightStages(const ProductShape& shape) const {
+    return sharers > 1 ? rounds(shape) : stages;
+}
+
+int ProductTiling::ownRows() const { return ceilDiv(rows() / 8, splits) * 8; }
+
+std::size_t ProductTiling::stagingBytes(const ProductShape& shape) const {
+    if (math != TileMath::Warpgroup) return std::size_t{kChunkBytes} * stages * columns() * (warpsK * chunks | 1);
+    const std::size_t slabs =
+        std::size_t{kChunkBytes} * chunks * warpsK * (weightStages(shape) * columns() + std::int64_t{stages} * rows());
+    return slabs + roundUp(sizeof(std::uint64_t) * (warpsK * weightStages(shape) + 1), 32);
 }
 
 std::size_t ProductTiling::sharedBytes(const ProductShape& shape) const {
-    const int chunksOfStage =
-        math == TileMath::Warpgroup ? (rows() + columns()) * warpsK * chunks : columns() * (warpsK * chunks | 1);
-    const std::size_t partials = sizeOf(widened(shape.element)) * warpsK * rows() * partialPitch();
-    return std::max(std::size_t{kChunkBytes} * stages * chunksOfStage, partials);
+    const std::size_t partials = sizeOf(widened(shape.element)) * splits * warpsK * ownRows() * partialPitch();
+    return splits > 1 ? stagingBytes(shape) + partials : std::max(stagingBytes(shape), partials);
 }
 
 int ProductTiling::registers(const ProductShape& shape) const {
-    if (math == TileMath::Warpgroup)
-        return 4 * tilesN + 2 * ceilDiv(columns(), 4 * warpsM) + 4 * shape.window.rank() + 40;
+    if (math == TileMath::Warpgroup) return 4 * tilesN + 4 * shape.window.rank() + 40;
     const int wordsOfSum = sizeOf(shape.element) == 8 ? 2 : 1;
     const int ofTile = math == TileMath::Half ? 4 : math == TileMath::Split ? 8 : 16 * wordsOfSum;
     // The input on its way, which is wider if it is loaded in parts; and, with more rounds, that of the current one.
@@ -57,10 +76,13 @@ bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) con
     }
     if (math == TileMath::Warpgroup) {
         return machine.architecture == 90 && shape.readsHalfVectors && tilesM == 1 && warpsM % 4 == 0 && warpsN == 1 &&
-               chunks == 2 && splits <= 8 && std::ranges::count(kWarpgroupTiles, tilesN) > 0;
+               chunks == 2 && shape.groups == 1 && splits * sharers <= 8 &&
+               (rowBlocks(shape) - 1) * rowsOfBlock(shape) < shape.rows &&
+               std::ranges::count(kWarpgroupTiles, tilesN) > 0;
     }
-    if (math == TileMath::Split) return splits == 1 && shape.element == DataType::Float && machine.architecture >= 80;
-    return splits == 1 && (math == TileMath::Half) == (shape.element == DataType::Half);
+    if (math == TileMath::Split)
+        return splits * sharers == 1 && shape.element == DataType::Float && machine.architecture >= 80;
+    return splits * sharers == 1 && (math == TileMath::Half) == (shape.element == DataType::Half);
 }
 
 }  // namespace cv::dnn_cuda

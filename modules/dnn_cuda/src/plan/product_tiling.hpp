@@ -25,6 +25,7 @@ struct ProductTiling {
     int chunks = 1;                          ///< of a warp in a round
     int stages = 1;                          ///< 1 if there is a single round
     int splits = 1;                          ///< blocks of a cluster that divide the depth
+    int sharers = 1;                         ///< blocks of a cluster that read their weights together
 
     [[nodiscard]] static std::optional<ProductTiling> from(const Ints& parameters);
     [[nodiscard]] Ints parameters() const;
@@ -37,6 +38,13 @@ struct ProductTiling {
 
     [[nodiscard]] std::int64_t rounds(const ProductShape& shape) const;
     [[nodiscard]] std::int64_t blocks(const ProductShape& shape) const;
+    [[nodiscard]] std::int64_t rowBlocks(const ProductShape& shape) const;
+    [[nodiscard]] std::int64_t rowsOfBlock(const ProductShape& shape) const;
+    [[nodiscard]] std::int64_t weightStages(const ProductShape& shape) const;
+    /// Those that a block finishes.
+    [[nodiscard]] int ownRows() const;
+    /// The shared memory of the factors, and of the counters of their arrival.
+    [[nodiscard]] std::size_t stagingBytes(const ProductShape& shape) const;
     [[nodiscard]] std::size_t sharedBytes(const ProductShape& shape) const;
     /// Whether there are more rounds than stages to hold them.
     [[nodiscard]] bool refills(const ProductShape& shape) const { return rounds(shape) > stages; }

@@ -179,7 +179,7 @@ private:
         }
         const TuningKey key{kinds.finish(), size};
         if (const std::optional<Choice> known = store_.recall(key)) {
-            style_ = {known->parameters.at(0) != 0, narrow<int>(known->parameters.at(1))};
+            style_ = {known->parameters.at(0) != 0, narrow<int>(known->parameters.at(1)), known->parameters.at(2) != 0};
             return;
         }
         double best = timeWhole(2);
@@ -187,14 +187,15 @@ private:
             const PlanStyle before = std::exchange(style_, style);
             const double time = timeWhole(2);
             if (options_.verbose)
-                logLine(fmt::format("branches {}, {}% shared: {:.1f} us against {:.1f}", style.branches,
-                                    style.sharedPercent, time, best));
+                logLine(fmt::format("branches {}, {}% shared, prefetching {}: {:.1f} us against {:.1f}", style.branches,
+                                    style.sharedPercent, style.prefetches, time, best));
             if (time >= best) style_ = before;
             best = std::min(best, time);
         };
-        for (const int percent : {43, 100}) consider({false, percent});
-        if (std::ranges::max(schedule_.lanes) > 0) consider({true, style_.sharedPercent});
-        store_.remember(key, {"plan", {style_.branches ? 1 : 0, style_.sharedPercent}});
+        if (launcher_.machine().architecture >= 90) consider({.prefetches = true});
+        for (const int percent : {43, 100}) consider({false, percent, style_.prefetches});
+        if (std::ranges::max(schedule_.lanes) > 0) consider({true, style_.sharedPercent, style_.prefetches});
+        store_.remember(key, {"plan", {style_.branches ? 1 : 0, style_.sharedPercent, style_.prefetches ? 1 : 0}});
     }
 
     void timeInPlace() {

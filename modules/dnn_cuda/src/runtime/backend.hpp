@@ -34,8 +34,10 @@ public:
 /// An input that outlives the caller's buffer.
 struct StagedInput {
     Tensor host;
-    Tensor resident;          ///< where the backend wants it; empty before there is one
-    std::uint64_t epoch = 0;  ///< the backend's own
+    Tensor resident;  ///< where the backend wants it; empty before there is one
+    // The backend's own:
+    std::uint64_t epoch = 0;
+    bool isPinned = false;
 };
 
 /// Where schedules run: the GPU, or the host evaluator. It must outlive its executables and device tensors.

@@ -4,13 +4,13 @@
 #include <array>
 #include <atomic>
 #include <chrono>
-#include <cstring>
 #include <mutex>
 #include <thread>
 
 #include <pthread.h>
 
 #include "support/arithmetic.hpp"
+#include "support/bytes.hpp"
 #include "support/parallel.hpp"
 
 namespace cv::dnn_cuda {
@@ -45,7 +45,7 @@ public:
         const int parts = narrow<int>(std::min<std::size_t>(
             from.size() / kLeastShare, threads > 0 ? std::min(threads, mostThreads_) : mostThreads_));
         if (!lock || parts <= 1) {
-            std::ranges::copy(from, to.begin());
+            copyBytes(to.data(), from);
             return;
         }
         for (; started_ < parts - 1; ++started_) std::thread([this, part = started_ + 1] { serve(part); }).detach();
@@ -72,7 +72,7 @@ private:
     void take(int part) {
         if (!seats_[part].offered.load(std::memory_order_relaxed) || !seats_[part].offered.exchange(false)) return;
         const std::size_t first = part * share_;
-        std::memcpy(&to_[first], &from_[first], std::min(share_, from_.size() - first));
+        copyBytes(&to_[first], from_.subspan(first, std::min(share_, from_.size() - first)));
         --unfinished_;
     }
 

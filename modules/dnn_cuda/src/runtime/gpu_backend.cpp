@@ -17,7 +17,7 @@ struct Gpu {
     explicit Gpu(const Options& chosen)
         : options(chosen),
           launcher(chosen),
-          memory(launcher.stream()),
+          memory(launcher.stream(), launcher.kernels().get({"#include \"transfer.cuh\"", "transferKernel"})),
           choices(cacheFor(chosen, "tuning"),
                   fmt::format("{} {}", launcher.describe(), static_cast<int>(chosen.tuning))) {}
 
@@ -57,7 +57,9 @@ public:
         const auto scope = gpu_.enter();
         bindArena();
         const std::vector<Tensor> uploads = bindInputs(inputs);
-        if (!plan_) plan_ = tunePlan(gpu_.launcher, gpu_.choices, gpu_.options, schedule_, bindings_);
+        if (!plan_)
+            plan_ = tunePlan(gpu_.launcher, gpu_.choices, gpu_.options, schedule_,
+                             {bindings_.buffers, gpu_.memory.unreadFlag()});
         launch(*plan_);
 
         std::vector<Tensor> outputs;

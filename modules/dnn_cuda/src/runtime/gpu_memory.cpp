@@ -4,12 +4,16 @@
 
 #include "opencv2/dnn_cuda/csl/device.hpp"
 #include "runtime/copy_workers.hpp"
+#include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
 
 namespace cv::dnn_cuda {
 
-GpuMemory::GpuMemory(csl::StreamView stream)
-    : stream_(stream), mailbox_(kMailboxBytes + sizeof(int)), mailboxOnDevice_(mailbox_.deviceSpan().data().get()) {}
+GpuMemory::GpuMemory(csl::StreamView stream, csl::KernelView transfer)
+    : stream_(stream),
+      transferKernel_(transfer),
+      mailbox_(kMailboxBytes + 2 * sizeof(int)),
+      mailboxOnDevice_(mailbox_.deviceSpan().data().get()) {}
 
 std::vector<GpuMemory::Weights> GpuMemory::uploadConstants(std::vector<Buffer>& buffers) {
     std::erase_if(weights_, [](const auto& entry) { return entry.second.expired(); });
@@ -48,7 +52,10 @@ bool GpuMemory::takeOverflow() {
 }
 
 Tensor GpuMemory::allocate(DataType type, const Shape& shape, Residence residence) {
-    if (residence == Residence::Host) return pinned_.allocate(type, shape);
+    if (residence == Residence::Host) {
+        std::optional<Tensor> pinned = pinned_.allocate(type, shape);
+        return pinned ? *std::move(pinned) : Tensor::zeros(type, shape);
+    }
     Layout layout = Layout::contiguous(shape);
     const auto memory = std::make_shared<csl::ManagedPtr<std::byte>>(
         pool_.allocate<std::byte>(Buffer{.type = type, .layout = layout}.bytes(), stream_));
@@ -57,6 +64,15 @@ Tensor GpuMemory::allocate(DataType type, const Shape& shape, Residence residenc
 
 void GpuMemory::transfer(std::span<std::byte> to, std::span<const std::byte> from) const {
     csl::detail::copyBytes(to.data(), to.size(), from.data(), from.size(), stream_);
+}
+
+/// In whole vectors: both kinds of memory are padded for that.
+void GpuMemory::pull(std::byte* to, std::span<std::byte> pinned) const {
+    constexpr unsigned kThreads = 256;
+    constexpr unsigned kMostBlocks = 512;
+    const auto vectors = narrow<unsigned>(ceilDiv(pinned.size(), 16));
+    const csl::ExecutionPolicy policy{.grid = std::min(ceilDiv(vectors, kThreads), kMostBlocks), .block = kThreads};
+    csl::launchKernel(transferKernel_, policy, stream_, to, csl::detail::deviceAddressOf(pinned.data()), vectors);
 }
 
 Tensor GpuMemory::copy(const Tensor& source, Residence residence) {
@@ -69,18 +85,20 @@ void GpuMemory::stage(const Tensor& source, StagedInput& input, int threads) {
     if (input.epoch == epoch_) synchronize();  // its last upload may still be reading
     const std::span<const std::byte> bytes = source.bytes();
     if (!input.resident.storage || input.host.type != source.type || input.host.shape() != source.shape()) {
-        input = {allocate(source.type, source.shape(), Residence::Host),
-                 allocate(source.type, source.shape(), Residence::Device)};
+        const std::optional<Tensor> pinned = pinned_.allocate(source.type, source.shape());
+        input = {pinned ? *pinned : Tensor::zeros(source.type, source.shape()),
+                 allocate(source.type, source.shape(), Residence::Device), 0, pinned.has_value()};
     }
     input.epoch = epoch_;
     // In pieces, so that each travels while the next is copied.
     constexpr std::size_t kPiece = std::size_t{1} << 20;
-    const std::size_t piece = std::max(kPiece, bytes.size() / 16);
+    const std::size_t piece = roundUp(std::max(kPiece, bytes.size() / 16), kBufferAlignment);
     for (std::size_t first = 0; first < bytes.size(); first += piece) {
         const std::size_t size = std::min(piece, bytes.size() - first);
-        const std::span<std::byte> pinned = input.host.bytes().subspan(first, size);
-        copyInParallel(pinned, bytes.subspan(first, size), threads);
-        transfer(input.resident.bytes().subspan(first, size), pinned);
+        const std::span<std::byte> staged = input.host.bytes().subspan(first, size);
+        copyInParallel(staged, bytes.subspan(first, size), threads);
+        const std::span<std::byte> resident = input.resident.bytes().subspan(first, size);
+        input.isPinned ? pull(resident.data(), staged) : transfer(resident, staged);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "opencv2/dnn_cuda/csl/host_buffer.hpp"
+#include "opencv2/dnn_cuda/csl/launch.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/pinned_pool.hpp"
 
@@ -14,7 +15,8 @@ class GpuMemory {
 public:
     using Weights = std::shared_ptr<const csl::ManagedPtr<std::byte>>;
 
-    explicit GpuMemory(csl::StreamView stream);
+    /// `transfer` is the kernel of kernels/transfer.cuh.
+    GpuMemory(csl::StreamView stream, csl::KernelView transfer);
     GpuMemory(const GpuMemory&) = delete;
     GpuMemory& operator=(const GpuMemory&) = delete;
     ~GpuMemory() = default;
@@ -32,6 +34,8 @@ public:
 
     [[nodiscard]] std::byte* overflowFlag() const { return mailboxOnDevice_ + kMailboxBytes; }
     [[nodiscard]] bool takeOverflow();
+    /// For runs whose overflows don't count.
+    [[nodiscard]] std::byte* unreadFlag() const { return overflowFlag() + sizeof(int); }
 
     /// Enqueues a copy of a contiguous tensor. One on the host holds the elements after `synchronize`.
     [[nodiscard]] Tensor copy(const Tensor& source, Residence residence);
@@ -43,8 +47,10 @@ public:
 private:
     [[nodiscard]] Tensor allocate(DataType type, const Shape& shape, Residence residence);
     void transfer(std::span<std::byte> to, std::span<const std::byte> from) const;
+    void pull(std::byte* to, std::span<std::byte> pinned) const;
 
     csl::StreamView stream_;
+    csl::KernelView transferKernel_;
     std::uint64_t epoch_ = 1;  ///< counts synchronisations
     std::map<Digest, Weights::weak_type> weights_;
     csl::Workspace arena_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "support/bytes.hpp"
 #include "support/fail.hpp"
 
 // The node's inputs are (count, condition, variables...). The body takes (iteration, condition, variables...), and
@@ -55,13 +56,14 @@ Tensor LoopRunner::stack(const std::vector<Tensor>& parts, TensorId output) cons
         return Tensor::zeros(declared.type.value_or(DataType::Float), shape);
     }
     Tensor whole = Tensor::zeros(parts[0].type, joined({std::ssize(parts)}, parts[0].shape()));
-    auto next = whole.bytes().begin();
+    std::byte* next = whole.bytes().data();
     for (const Tensor& part : parts) {
         if (part.shape() != parts[0].shape() || part.type != whole.type) {
             fail("a result changes from {} to {} between iterations", toString(parts[0].shape()),
                  toString(part.shape()));
         }
-        next = std::ranges::copy(part.bytes(), next).out;
+        copyBytes(next, part.bytes());
+        next += part.bytes().size();
     }
     return whole;
 }

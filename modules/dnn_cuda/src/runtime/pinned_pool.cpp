@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "opencv2/dnn_cuda/csl/host_buffer.hpp"
+#include "support/arithmetic.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -19,11 +20,12 @@ struct PinnedPool::State {
 
 PinnedPool::PinnedPool() : state_(std::make_shared<State>()) {}
 
-Tensor PinnedPool::allocate(DataType type, const Shape& shape) {
+std::optional<Tensor> PinnedPool::allocate(DataType type, const Shape& shape) {
     constexpr std::size_t kLimit = std::size_t{512} << 20;
+    constexpr std::size_t kPage = 4096;
     constexpr std::size_t kMostSpare = 32;
-    const std::size_t bytes = elementCount(shape) * sizeOf(type);
-    if (bytes == 0 || bytes > kLimit) return Tensor::zeros(type, shape);
+    const std::size_t bytes = roundUp(elementCount(shape) * sizeOf(type), kPage);
+    if (bytes == 0 || bytes > kLimit) return std::nullopt;
 
     State& state = *state_;
     std::unique_lock lock(state.mutex);
@@ -34,7 +36,7 @@ Tensor PinnedPool::allocate(DataType type, const Shape& shape) {
              state.spare.pop_back()) {
             state.bytes -= state.spare.back().size();
         }
-        if (state.bytes + bytes > kLimit) return Tensor::zeros(type, shape);
+        if (state.bytes + bytes > kLimit) return std::nullopt;
         buffer = state.spare.emplace(state.spare.begin(), bytes);
         state.bytes += bytes;
     }
@@ -44,7 +46,7 @@ Tensor PinnedPool::allocate(DataType type, const Shape& shape) {
         const std::scoped_lock returning(state->mutex);
         state->spare.splice(state->spare.begin(), state->lent, buffer);
     };
-    return {type, Layout::contiguous(shape), {buffer->data(), giveBack}};
+    return Tensor{type, Layout::contiguous(shape), {buffer->data(), giveBack}};
 }
 
 }  // namespace cv::dnn_cuda

@@ -11,3 +11,4 @@
 #include "opencv2/dnn_cuda/csl/nvrtc.hpp"
 #include "opencv2/dnn_cuda/csl/span.hpp"
 #include "opencv2/dnn_cuda/csl/stream.hpp"
+#include "opencv2/dnn_cuda/csl/tensor_map.hpp"

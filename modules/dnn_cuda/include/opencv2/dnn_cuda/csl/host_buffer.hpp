@@ -41,7 +41,7 @@ public:
     void resize(std::size_t size) {
         if (size > capacity()) {
             auto larger = detail::allocateHost(detail::byteCount(std::max(size, 2 * capacity()), sizeof(T)), Kind);
-            std::ranges::copy(span(), static_cast<T*>(larger.get()));
+            std::copy_n(data(), this->size(), static_cast<T*>(larger.get()));
             memory_ = std::move(larger);
         }
         size_ = size;
