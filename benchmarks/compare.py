@@ -21,6 +21,8 @@ from zoo import Case
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("DNN_CUDA_BUILD", HERE.parent / "build"))
 ERROR_LIMITS = {"fp32": 1e-5, "fp16": 4e-3}
+COLUMNS = ["Network", "Target", "Host", "PyTorch", "Gain", "Device", "PyTorch", "Gain"]
+COLUMNS += ["p99", "At 30 fps", "Cold, s", "Warm, s", "Error"]
 Figures = dict[str, Any]
 
 
@@ -51,6 +53,7 @@ def relative_error(folder: Path, case: Case, target: str) -> float:
 
 
 def time_ours(folder: Path, case: Case, target: str) -> Figures:
+    """The first program finds the cache empty, and the second finds what the first has left."""
     model = folder / f"{case}.onnx"
     first = json.loads(output_of("dnn-cuda", "bench", model, "--target", target, "--json"))
     preload = {"LD_PRELOAD": str(BUILD / "lib/libopencv_dnn_cuda.so"), "DNN_CUDA_STRICT": "1"}
@@ -58,7 +61,7 @@ def time_ours(folder: Path, case: Case, target: str) -> Figures:
     return {
         **first,
         **net,
-        "first_forward_ms": first["first_forward_ms"],
+        "cold_ms": first["first_forward_ms"],
         "error": relative_error(folder, case, target),
     }
 
@@ -86,7 +89,9 @@ def print_row(case: Case, target: str, ours: Figures, peer: Figures | None) -> N
     cells = [str(case), target]
     for key in ("host_ms", "device_ms"):
         cells += [f"{ours[key]:.3f}", *([f"{peer[key]:.3f}", f"{peer[key] / ours[key]:.2f}x"] if peer else ["", ""])]
-    cells += [f"{ours['host_p99_ms']:.3f}", f"{ours['first_forward_ms']:.0f}", f"{ours['error']:.1e}"]
+    cells += [f"{ours[key]:.3f}" for key in ("host_p99_ms", "paced_ms")]
+    cells += [f"{ours[key] / 1000:.2f}" for key in ("cold_ms", "first_forward_ms")]
+    cells.append(f"{ours['error']:.1e}")
     print("|", " | ".join(cells), "|", flush=True)
 
 
@@ -107,10 +112,10 @@ def main() -> int:
             prepared = pool.map(partial(prepare, folder), cases)
             peers = [None] * len(runs) if arguments.no_peer else time_peers(runs, lambda: list(prepared))
             list(prepared)
-        print("| Network | Target | Host, ms | PyTorch | Gain | Device, ms | PyTorch | Gain | p99 | First | Error |")
-        print("|---" * 11 + "|")
+        print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
         accurate = True
         for (case, target), peer in zip(runs, peers, strict=True):
+            os.environ["DNN_CUDA_CACHE"] = tempfile.mkdtemp(dir=temporary)
             ours = time_ours(folder, case, target)
             print_row(case, target, ours, peer)
             accurate &= ours["error"] <= ERROR_LIMITS[target]

@@ -9,20 +9,12 @@ __device__ inline unsigned sharedAddress(const void* pointer) {
     return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
-/// The nearest cache that keeps what is copied.
-enum class Caching { L1, L2 };
-
 /// Copies the first `bytes` of 16, and fills the rest with zeros. All 16 must be addressable.
-template <Caching Level = Caching::L2>
-__device__ void copyAsync(uint4* to, const void* from, int bytes) {
+__device__ inline void copyAsync(uint4* to, const void* from, int bytes) {
 #if __CUDA_ARCH__ >= 800
-    const unsigned shared = sharedAddress(to);
-    if constexpr (Level == Caching::L1) {
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;" ::"r"(shared), "l"(from), "r"(bytes) : "memory");
-    } else {
-        asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared), "l"(from), "r"(bytes)
-                     : "memory");
-    }
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(sharedAddress(to)), "l"(from),
+                 "r"(bytes)
+                 : "memory");
 #else
     auto words = loadVector<4>(static_cast<const unsigned*>(from));
 #pragma unroll

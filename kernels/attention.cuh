@@ -240,7 +240,7 @@ __device__ void attention(const AttentionArguments<Config>& arguments, const Bod
     for (Index key = warpK * Warp::kKeys; key < arguments.keyCount; key += Config::kWarpsK * Warp::kKeys)
         warp.attend(key);
 
-    float* const sums = sharedMemory<float>();
+    auto* const sums = sharedMemory<float>();
     auto* const softmaxes = reinterpret_cast<RunningSoftmax*>(sums + Config::kWarpsK * kRows * Config::kPitch);
     const int ownRow = warpK * kRows + warpM * Warp::kRows;
     warp.deposit(sums + ownRow * Config::kPitch, Config::kPitch, softmaxes + ownRow);

@@ -27,18 +27,26 @@ struct MapArguments {
     Int64 vectors;
 };
 
+/// With Config::kStacks, a thread's positions differ along the first axis alone, and count as one vector. It then
+/// loads and computes only once what does not move along that axis.
 template <class Config, class Body>
 __device__ void map(const MapArguments<Config>& arguments, const Body& body) {
+    constexpr int kVectors = Config::kStacks ? 1 : Config::kUnroll;
     const auto vectors = static_cast<Index>(arguments.vectors);
     const Index first =
-        static_cast<Index>(blockIdx.x) * (Config::kThreads * Config::kUnroll) + static_cast<Index>(threadIdx.x);
+        static_cast<Index>(blockIdx.x) * (Config::kThreads * kVectors) + static_cast<Index>(threadIdx.x);
     Coord<Body::kRank> at[Config::kUnroll];
     bool wanted[Config::kUnroll];
 #pragma unroll
     for (int i = 0; i < Config::kUnroll; ++i) {
-        const Index vector = first + i * Config::kThreads;
+        const Index vector = first + i % kVectors * Config::kThreads;
         wanted[i] = vector < vectors;
         body.space.template locate<0, Body::kRank>(min(vector, vectors - 1) * Body::kWidth, at[i]);
+        if constexpr (Config::kStacks) {
+            const Index layer = at[i][0] * Config::kUnroll + i;
+            at[i][0] = min(layer, body.space.extents[0].value() - 1);
+            wanted[i] = wanted[i] && at[i][0] == layer;
+        }
     }
     mapPositions(body, at, wanted);
 }

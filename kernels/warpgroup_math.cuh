@@ -13,8 +13,6 @@ inline constexpr int kWarpgroupRows = 64;
 /// multiple of 1,024 bytes.
 inline constexpr int kSlabPieces = 8;
 
-__device__ inline int slabSlot(int row, int piece) { return row * kSlabPieces + (piece ^ (row % kSlabPieces)); }
-
 /// A warp's part of the sums, laid out as in tile_math.cuh.
 struct WarpgroupTile {
     using Element = Half;
@@ -68,7 +66,7 @@ __device__ inline UInt64 describeSlab(const Piece* slab) {
     return kSwizzle128 | kEightRowsApart | kUnusedStride | (sharedAddress(slab) & 0x3ffffU) / sizeof(Piece);
 }
 
-/// Starts adding the product of two slabs. Neither they nor the tiles may be touched before awaitSlabs.
+/// Starts adding the product of two slabs. Neither they nor the tiles may be touched before that is done.
 template <int Count>
 __device__ void multiplySlabs(WarpgroupTile (&tiles)[Count], const Piece* rows, const Piece* columns) {
     const UInt64 a = describeSlab(rows);
@@ -79,9 +77,18 @@ __device__ void multiplySlabs(WarpgroupTile (&tiles)[Count], const Piece* rows, 
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
-__device__ inline void awaitSlabs() { asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory"); }
+/// Waits until all but the last `Pending` products are done with their slabs.
+template <int Pending>
+__device__ void awaitProducts() {
+    asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
+}
 
-/// Makes what this thread wrote to shared memory visible to the tensor cores. A barrier must follow.
-__device__ inline void publishSlabs() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+/// Waits for all products, and keeps the compiler from reading the sums any earlier.
+template <int Count>
+__device__ void awaitTiles(WarpgroupTile (&tiles)[Count]) {
+    awaitProducts<0>();
+#pragma unroll
+    for (int i = 0; i < Count; ++i) asm volatile("" : DNN_CUDA_TILE(i)::"memory");
+}
 
 }  // namespace cv::dnn_cuda::kernels

@@ -1,206 +1,212 @@
 #pragma once
 
-#include "async_copy.cuh"
 #include "product_epilogue.cuh"
+#include "tensor_copy.cuh"
 #include "warpgroup_math.cuh"
 
-// The implicit GEMM of product.cuh for Hopper, where tiles are large enough to repay staging both factors in shared
-// memory. The warpgroups that share a part of the depth are a team, with rings of slabs and a barrier of their own.
+// The implicit GEMM of product.cuh for Hopper, where the copy engine stages both factors in shared memory.
+// The warpgroups that share a part of the depth are a team, with rings of slabs and a barrier of their own.
 // The depth is dealt slab by slab to the teams of a block, and of the Config::kSplits blocks of a cluster.
 //
 // Such products are bound by what L2 can deliver. So Config::kSharers blocks of a cluster, with the same columns and
 // different rows, may read their weights once for all; each then keeps all of its weights.
 namespace cv::dnn_cuda::kernels {
 
-/// The copy engine's description of the weights, as (columns, depth), cut into the slabs of one block.
-struct alignas(64) TensorMap {
-    UInt64 opaque[16];
-};
-
+/// Config::Filter has no axes if the rows are those of a matrix, and two if they are windows over images.
 template <class Config>
 struct WarpgroupProductArguments {
-    TensorMap weights;
+    TensorMap weights, rows;
     ProductArguments<Config> product;
+    Int64 slabs;
+    Divisor slabsOfTap;
+    Space<3> windows;
+    SlidingAxis axes[Config::Filter::kSlots];
 };
 
-/// Shared memory holds all teams' slabs of weights, then their slabs of rows, then a counter for each of the former.
-template <class Config>
-struct Slabs {
-    using Sizes = Tiling<Config>;
-    static constexpr int kDepth = kSlabPieces * Sizes::kPieceDepth;
-    static constexpr int kRoundDepth = Config::kSplits * Config::kWarpsK * kDepth;
-    static constexpr int kTeam = Config::kWarpsM * kWarp;
-    static constexpr int kWeightPieces = Sizes::kColumns * kSlabPieces;
-    static constexpr int kRowPieces = Sizes::kRows * kSlabPieces;
-    static constexpr int kFirstRowPiece = Config::kWarpsK * Config::kWeightStages * kWeightPieces;
-    static constexpr int kFirstCounterPiece = kFirstRowPiece + Config::kWarpsK * Config::kStages * kRowPieces;
-
-    __device__ static int roundsOf(Index depth) { return static_cast<int>((depth - 1) / kRoundDepth) + 1; }
-    __device__ static Index depthAt(const Seat<Config>& seat, int round) {
-        return static_cast<Index>(round) * kRoundDepth + (seat.split * Config::kWarpsK + seat.warpK) * kDepth;
-    }
-};
-
-/// A team's weights, brought by the copy engine, which fills what lies beyond them with zeros.
-template <class Config>
-class WeightSlabs {
-    using Layout = Slabs<Config>;
-
+/// A team's slabs of one factor, each with a counter. Shared memory holds all teams' rings of weights, then their
+/// rings of rows, then the counters in the same order.
+template <int Stages, int Pieces>
+class SlabRing {
 public:
-    __device__ WeightSlabs(const TensorMap& map, const Seat<Config>& seat, int rounds)
-        : map_(map), seat_(seat), rounds_(rounds), member_(static_cast<int>(threadIdx.x % Layout::kTeam)) {
-        if (member_ >= Config::kWeightStages) return;
-        counter(member_).reset();
-        if (member_ < rounds) counter(member_).expect(kBytes);
+    __device__ SlabRing(Piece* slabs, UInt64* counters, int team)
+        : slabs_(slabs + team * Stages * Pieces), counters_(counters + team * Stages) {}
+
+    __device__ Piece* slab(unsigned round) const { return slabs_ + round % Stages * Pieces; }
+    __device__ ArrivalCounter counter(unsigned round) const { return ArrivalCounter(counters_ + round % Stages); }
+
+    /// Each of the team's first members sets up the stage of its own number.
+    __device__ void open(int member, int rounds, int bytes) const {
+        if (member >= min(Stages, rounds)) return;
+        counter(member).reset();
+        counter(member).expect(bytes);
     }
 
-    /// The first rounds, once every block that they go to has its counters.
-    __device__ void requestFirst() const {
-        if (member_ < min(Config::kWeightStages, rounds_) && member_ % Config::kSharers == seat_.sharer)
-            request(member_);
-    }
-
-    /// Once the team is done with the round before this one.
-    __device__ void requestAhead(int round) const {
-        const int ahead = round - 1 + Config::kWeightStages;
-        if (Config::kSharers > 1 || member_ != 0 || round == 0 || ahead >= rounds_) return;
-        counter(ahead).expect(kBytes);
-        request(ahead);
-    }
-
-    __device__ const Piece* await(int round) const {
-        counter(round).await(round / Config::kWeightStages);
+    __device__ const Piece* await(unsigned round) const {
+        counter(round).await(static_cast<int>(round / Stages));
         return slab(round);
     }
 
 private:
-    static constexpr int kBytes = Layout::kWeightPieces * sizeof(Piece);
-
-    __device__ int stage(unsigned round) const {
-        return seat_.warpK * Config::kWeightStages + static_cast<int>(round % Config::kWeightStages);
-    }
-    __device__ Piece* slab(int round) const { return sharedMemory<Piece>() + stage(round) * Layout::kWeightPieces; }
-    __device__ ArrivalCounter counter(int round) const {
-        return ArrivalCounter(reinterpret_cast<UInt64*>(sharedMemory<Piece>() + Layout::kFirstCounterPiece) +
-                              stage(round));
-    }
-
-    __device__ void request(int round) const {
-        const auto k = static_cast<int>(Layout::depthAt(seat_, round));
-        const auto column = static_cast<int>(seat_.firstColumn);
-        if constexpr (Config::kSharers == 1) {
-            asm volatile(
-                "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3}], "
-                "[%4];" ::"r"(sharedAddress(slab(round))),
-                "l"(&map_), "r"(k), "r"(column), "r"(counter(round).address())
-                : "memory");
-        } else {
-            constexpr unsigned kEveryFirstSplit =
-                ((1U << Config::kSharers * Config::kSplits) - 1) / ((1U << Config::kSplits) - 1);
-            asm volatile(
-                "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster [%0], "
-                "[%1, {%2, %3}], [%4], %5;" ::"r"(sharedAddress(slab(round))),
-                "l"(&map_), "r"(k), "r"(column), "r"(counter(round).address()),
-                "h"(static_cast<unsigned short>(kEveryFirstSplit << seat_.split))
-                : "memory");
-        }
-    }
-
-    const TensorMap& map_;
-    const Seat<Config>& seat_;
-    int rounds_, member_;
+    Piece* slabs_;
+    UInt64* counters_;
 };
 
-/// A team's rows, gathered piece by piece. Those past the block's last stay as they are: their sums are never stored.
+/// Keeps a team supplied with both factors. A slab never spans two taps: where a tap's channels end, its rows hold
+/// zeros, which cancel the weights of the next tap.
 template <class Config>
-class RowSlabs {
-    using Layout = Slabs<Config>;
-    static constexpr int kRowsPerPass = Layout::kTeam / kSlabPieces;
-    static constexpr int kOwnRows = Tiling<Config>::kRows / kRowsPerPass;
-    using Locator = RowLocator<Config, kOwnRows>;
+class SlabSupply {
+    static constexpr int kTeam = Config::kWarpsM * kWarp;
+    static constexpr int kTeams = Config::kSplits * Config::kWarpsK;
+    static constexpr int kSlabDepth = kSlabPieces * Tiling<Config>::kPieceDepth;
+    static constexpr int kWeightPieces = Tiling<Config>::kColumns * kSlabPieces;
+    static constexpr int kWeightBytes = kWeightPieces * sizeof(Piece);
+    static constexpr int kRowPieces = Tiling<Config>::kRows * kSlabPieces;
+    static constexpr int kWeightSlabs = Config::kWarpsK * Config::kWeightStages;
+    static constexpr int kFirstRowPiece = kWeightSlabs * kWeightPieces;
+    static constexpr int kFirstCounterPiece = kFirstRowPiece + Config::kWarpsK * Config::kStages * kRowPieces;
 
 public:
-    __device__ RowSlabs(const ProductArguments<Config>& arguments, const Seat<Config>& seat,
-                        const Space<Config::kRank>& space)
+    /// A barrier of the block, or of the cluster, must follow.
+    __device__ SlabSupply(const WarpgroupProductArguments<Config>& arguments, const Seat<Config>& seat)
         : arguments_(arguments),
           seat_(seat),
-          row_(static_cast<int>(threadIdx.x % Layout::kTeam / kSlabPieces)),
-          piece_(static_cast<int>(threadIdx.x % kSlabPieces)),
-          locator_(arguments, seat, space, row_, kRowsPerPass) {}
-
-    __device__ void request(int round) const {
-        constexpr Caching kCaching = Config::Window::kCount > 1 ? Caching::L1 : Caching::L2;
-        constexpr bool kWholeRounds = Config::kConstantWeights && Config::kDepth % Layout::kRoundDepth == 0;
-        if (round < Layout::roundsOf(arguments_.depth())) {
-            Index offsets[kOwnRows];
-            locator_.template locate<kWholeRounds>(Layout::depthAt(seat_, round) + piece_ * Tiling<Config>::kPieceDepth,
-                                                   offsets);
-#pragma unroll
-            for (int i = 0; i < kOwnRows; ++i) {
-                const bool inside = (kWholeRounds && Config::Window::kRank == 0) || offsets[i] != Locator::kPadding;
-                if (row_ + i * kRowsPerPass >= seat_.rowCount) continue;
-                copyAsync<kCaching>(slab(round) + slabSlot(row_, piece_) + i * Layout::kTeam,
-                                    arguments_.input.data + (inside ? offsets[i] : 0), inside ? sizeof(Piece) : 0);
-            }
+          member_(seat.lane * Config::kWarpsM + seat.warpM),
+          team_(Config::kWarpsK > 1 ? uniform(seat.warpK) : 0),
+          warpgroup_(uniform(seat.warpM * kTileRows / kWarpgroupRows)),
+          firstSlab_(seat.split * Config::kWarpsK + team_),
+          rounds_((static_cast<int>(arguments.slabs) - firstSlab_ + kTeams - 1) / kTeams),
+          weights_(sharedMemory<Piece>(), counters(), team_),
+          rows_(sharedMemory<Piece>() + kFirstRowPiece, counters() + kWeightSlabs, team_) {
+        weights_.open(member_, rounds_, kWeightBytes);
+        rows_.open(member_, rounds_, rowBytes());
+        if (threadIdx.x == 0) arguments.rows.prefetch();
+        if constexpr (Config::Filter::kRank > 0) {
+            Coord<3> window;
+            arguments.windows.template locate<0, 3>(seat.firstRow, window);
+            origin_ = {static_cast<int>(window[0]), static_cast<int>(arguments.axes[0].origin(window[1])),
+                       static_cast<int>(arguments.axes[1].origin(window[2]))};
         }
-        commitCopies();
     }
 
-    /// This warpgroup's rows. The whole team has then left the round before.
-    template <int RoundsAhead>
-    __device__ const Piece* await(int round) const {
-        awaitCopies<RoundsAhead - 1>();
-        publishSlabs();
-        asm volatile("bar.sync %0, %1;" ::"r"(1 + seat_.warpK), "n"(Layout::kTeam) : "memory");
-        return slab(round) + seat_.warpM * kTileRows / kWarpgroupRows * (kWarpgroupRows * kSlabPieces);
+    __device__ int rounds() const { return rounds_; }
+
+    __device__ void requestFirstWeights() const {
+        if (member_ < min(Config::kWeightStages, rounds_) && member_ % Config::kSharers == seat_.sharer)
+            requestWeights(member_);
+    }
+
+    __device__ void requestFirstRows() const {
+        if (member_ < min(Config::kStages, rounds_)) requestRows(member_);
+    }
+
+    __device__ const Piece* awaitWeights(int round) const { return weights_.await(round); }
+
+    /// Those of this warpgroup.
+    __device__ const Piece* awaitRows(int round) const {
+        return rows_.await(round) + warpgroup_ * (kWarpgroupRows * kSlabPieces);
+    }
+
+    /// By all of the team, once they are done with that round.
+    __device__ void refill(int round) const {
+        const int ahead = round + Config::kStages;
+        if (ahead >= rounds_) return;
+        asm volatile("bar.sync %0, %1;" ::"r"(1 + team_), "n"(kTeam) : "memory");
+        if (member_ == 0) {
+            rows_.counter(ahead).expect(rowBytes());
+            requestRows(ahead);
+        } else if (member_ == 1 && Config::kSharers == 1) {
+            weights_.counter(ahead).expect(kWeightBytes);
+            requestWeights(ahead);
+        }
     }
 
 private:
-    __device__ Piece* slab(unsigned round) const {
-        return sharedMemory<Piece>() + Layout::kFirstRowPiece +
-               (seat_.warpK * Config::kStages + round % Config::kStages) * Layout::kRowPieces;
+    struct Depth {
+        int tap, channel;
+    };
+
+    /// Shows the compiler that a warp agrees on a value, so that what follows from it needs no thread's registers.
+    __device__ static int uniform(int value) { return __shfl_sync(kAllLanes, value, 0); }
+
+    __device__ static UInt64* counters() {
+        return reinterpret_cast<UInt64*>(sharedMemory<Piece>() + kFirstCounterPiece);
     }
 
-    const ProductArguments<Config>& arguments_;
+    __device__ int rowBytes() const {
+        return static_cast<int>(arguments_.product.rowsOfBlock * (kSlabPieces * sizeof(Piece)));
+    }
+
+    __device__ Depth depthOf(int round) const {
+        Index slab = round * kTeams + firstSlab_;
+        if constexpr (Config::Filter::kCount == 1) return {0, static_cast<int>(slab) * kSlabDepth};
+        const auto channel = static_cast<int>(arguments_.slabsOfTap.divide(slab)) * kSlabDepth;
+        return {static_cast<int>(slab), channel};
+    }
+
+    __device__ void requestWeights(int round) const {
+        constexpr unsigned kEveryFirstSplit =
+            ((1U << Config::kSharers * Config::kSplits) - 1) / ((1U << Config::kSplits) - 1);
+        const auto [tap, channel] = depthOf(round);
+        const int k = tap * static_cast<int>(arguments_.product.channels.value()) + channel;
+        const auto column = static_cast<int>(seat_.firstColumn);
+        if constexpr (Config::kSharers == 1) {
+            arguments_.weights.copyBox(weights_.slab(round), weights_.counter(round), k, column);
+        } else {
+            arguments_.weights.broadcastBox(weights_.slab(round), weights_.counter(round), k, column,
+                                            kEveryFirstSplit << seat_.split);
+        }
+    }
+
+    __device__ void requestRows(int round) const {
+        const auto [tap, channel] = depthOf(round);
+        if constexpr (Config::Filter::kRank == 0) {
+            arguments_.rows.copyBox(rows_.slab(round), rows_.counter(round), channel, static_cast<int>(seat_.firstRow));
+        } else {
+            const auto within = Config::Filter::locate(tap);
+            arguments_.rows.copyTaps(rows_.slab(round), rows_.counter(round), channel, origin_,
+                                     {static_cast<unsigned short>(arguments_.axes[0].reach(within[0])),
+                                      static_cast<unsigned short>(arguments_.axes[1].reach(within[1]))});
+        }
+    }
+
+    const WarpgroupProductArguments<Config>& arguments_;
     const Seat<Config>& seat_;
-    int row_, piece_;
-    Locator locator_;
+    int member_;  ///< neighbours are in different warps, so that they ask for their slabs at the same time
+    int team_, warpgroup_, firstSlab_, rounds_;
+    SlabRing<Config::kWeightStages, kWeightPieces> weights_;
+    SlabRing<Config::kStages, kRowPieces> rows_;
+    Vec<int, 3> origin_ = {};
 };
 
 template <class Config, class Body>
 __device__ void warpgroupProduct(const WarpgroupProductArguments<Config>& arguments, const Body& body) {
-    constexpr int kRoundsAhead = Config::kRefills ? Config::kStages - 1 : Config::kStages;
     constexpr bool kClustered = Config::kSharers * Config::kSplits > 1;
     const Seat<Config> seat(arguments.product, body.space);
-    const int rounds = Slabs<Config>::roundsOf(arguments.product.depth());
-    const WeightSlabs<Config> weights(arguments.weights, seat, rounds);
+    const SlabSupply<Config> supply(arguments, seat);
     ProductEpilogue<Config, Body> epilogue(body, seat);
     if constexpr (kClustered) arriveInCluster();
     if constexpr (Config::kSharers > 1) awaitCluster();
-    if constexpr (Config::kConstantWeights) weights.requestFirst();
+    if constexpr (Config::kConstantWeights) supply.requestFirstWeights();
     if constexpr (Config::kLoadsEpilogueEarly) epilogue.loadConstants();
-    const RowSlabs<Config> rows(arguments.product, seat, body.space);
     if constexpr (kClustered && Config::kSharers == 1) awaitCluster();
+    if constexpr (!kClustered) __syncthreads();
 
     awaitPrevious();
-    if constexpr (!Config::kConstantWeights) weights.requestFirst();
-#pragma unroll
-    for (int round = 0; round < kRoundsAhead; ++round) rows.request(round);
+    supply.requestFirstRows();
+    if constexpr (!Config::kConstantWeights) supply.requestFirstWeights();
     if constexpr (Config::kLoadsEpilogueEarly) epilogue.loadVariables();
 
     WarpgroupTile tiles[1][Config::kTilesN];
 #pragma unroll 1
-    for (int round = 0; round < rounds; ++round) {
-        const Piece* const ownRows = rows.template await<kRoundsAhead>(round);
-        multiplySlabs(tiles[0], ownRows, weights.await(round));
+    for (int round = 0; round < supply.rounds(); ++round) {
+        const Piece* const weights = supply.awaitWeights(round);
+        multiplySlabs(tiles[0], supply.awaitRows(round), weights);
         if constexpr (Config::kRefills) {
-            weights.requestAhead(round);
-            rows.request(round + kRoundsAhead);
-        } else {
-            commitCopies();
+            awaitProducts<1>();
+            if (round > 0) supply.refill(round - 1);
         }
-        awaitSlabs();
     }
+    awaitTiles(tiles[0]);
     epilogue.finish(tiles);
 }
 

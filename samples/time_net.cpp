@@ -1,7 +1,9 @@
 // Times setInput + forward of all outputs on a random blob, with nothing but OpenCV's API, and prints JSON:
 // time_net MODEL.onnx fp32|fp16 EXTENT...
 #include <algorithm>
+#include <chrono>
 #include <iostream>
+#include <thread>
 
 #include <opencv2/dnn.hpp>
 
@@ -10,6 +12,8 @@ namespace {
 void run(const std::vector<std::string>& arguments) {
     constexpr std::size_t kFewestFrames = 10;
     constexpr double kMillisecondsToSpend = 700;
+    constexpr std::size_t kPacedFrames = 21;
+    constexpr std::chrono::milliseconds kFramePeriod(33);
     if (arguments.size() < 4) throw std::runtime_error("usage: time_net MODEL.onnx fp32|fp16 EXTENT...");
     std::vector<int> shape;
     std::transform(arguments.begin() + 2, arguments.end(), std::back_inserter(shape),
@@ -36,8 +40,16 @@ void run(const std::vector<std::string>& arguments) {
     double spent = 0;
     while (times.size() < kFewestFrames || spent < kMillisecondsToSpend) spent += times.emplace_back(timeFrame());
     std::ranges::sort(times);
-    std::cout << cv::format(R"({"host_ms": %.4f, "host_p99_ms": %.4f, "first_forward_ms": %.0f})",
-                            times[times.size() / 2], times[times.size() * 99 / 100], first)
+
+    // As from a camera: between frames, threads sleep and caches cool.
+    std::vector<double> paced(kPacedFrames);
+    for (double& time : paced) {
+        std::this_thread::sleep_for(kFramePeriod);
+        time = timeFrame();
+    }
+    std::ranges::sort(paced);
+    std::cout << cv::format(R"({"host_ms": %.4f, "host_p99_ms": %.4f, "paced_ms": %.4f, "first_forward_ms": %.0f})",
+                            times[times.size() / 2], times[times.size() * 99 / 100], paced[kPacedFrames / 2], first)
               << '\n';
 }
 

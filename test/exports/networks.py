@@ -40,15 +40,15 @@ class Wrapped(nn.Module):
 
 
 def calibrated(model, side, call=None):
-    """Conditioned, and with batch norms that have seen pictures."""
+    """Conditioned, and with batch norms that have seen pictures but do not blow up a nearly constant channel."""
     zoo.condition(model)
     model.eval()
     for layer in model.modules():
         if isinstance(layer, nn.BatchNorm2d):
-            layer.train()
+            layer.train().eps = 0.01
     wrapped = Wrapped(model, call or (lambda model, x: model(x)))
     with torch.no_grad():
-        wrapped(zoo.Case("", (4, 3, side, side)).pictures())
+        wrapped(zoo.Case("", (8, 3, side, side)).pictures())
     return wrapped.eval()
 
 

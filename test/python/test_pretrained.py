@@ -12,18 +12,17 @@ def blob_of(image, size):
     return transform.resize(image, size).transpose(2, 0, 1)[None].astype("f4")
 
 
-def assert_agrees_with_onnxruntime(run_model, model, blob, target):
+def assert_agrees_with_onnxruntime(run_model, model, blob, target, levels=1):
+    """A detector gives each kind of result in several levels, and each kind counts on its own."""
     session = onnxruntime.InferenceSession(model)
     inputs = {session.get_inputs()[0].name: blob}
     outputs = run_model(model, inputs, target)
-    for actual, expected in zip(outputs, session.run(None, inputs), strict=True):
-        assert actual.shape == expected.shape
-        # ONNX Runtime's sigmoid is right to 1e-7, which shows where all scores are near zero.
-        assert (
-            np.linalg.norm(actual - expected)
-            <= ERROR_LIMITS[target] * np.linalg.norm(expected) + 1e-7 * actual.size**0.5
-        )
-    return outputs
+        references = session.run(None, inputs)
+    assert [output.shape for output in outputs] == [reference.shape for reference in references]
+    for first in range(0, len(outputs), levels):
+        actual, expected = (np.concatenate(arrays[first : first + levels], None) for arrays in (outputs, references))
+        assert np.linalg.norm(actual - expected) <= ERROR_LIMITS[target] * np.linalg.norm(expected)
+return outputs
 
 
 @pytest.fixture
@@ -49,5 +48,5 @@ def test_the_demo_answers_on_every_backend(build, demo, has_gpu):
 @pytest.mark.parametrize(("name", "size"), [("yunet_n_640_640", (640, 640)), ("yunet_n_dynamic", (224, 352))])
 def test_yunet_finds_the_face(run_model, shared_models, target, name, size):
     blob = blob_of(data.astronaut()[..., ::-1], size) * 255
-    outputs = assert_agrees_with_onnxruntime(run_model, shared_models / f"{name}.onnx", blob, target)
+    outputs = assert_agrees_with_onnxruntime(run_model, shared_models / f"{name}.onnx", blob, target, levels=3)
     assert max((outputs[level] * outputs[3 + level]).max() for level in range(3)) > 0.6

@@ -40,6 +40,12 @@ Name oddConvolution(M& m) {
                   {{"pads", Ints{0, 2, 1, 0}}, {"dilations", Ints{3, 2}}, {"strides", Ints{1, 2}}});
 }
 
+/// Nothing is the same along both axes, and a tap's channels end within a slab.
+Name lopsidedConvolution(M& m) {
+    return m.conv(features(m, {3, 72, 14, 19}), {40, 72, 2, 3},
+                  {{"pads", Ints{1, 4, 3, 0}}, {"dilations", Ints{3, 2}}, {"strides", Ints{2, 3}}});
+}
+
 Name runTimeWeights(M& m) {
     return m.node("Conv", {features(m, {1, 12, 8, 8}), m.node("Mul", {m.input({10, 12, 3, 3}), m.scalar(0.1)})},
                   padded(1));
@@ -62,7 +68,7 @@ Name maskedAttention(M& m) {
     const Name allowed = m.node("And", {m.input({2, 1, 45, 1}, DataType::Bool), m.input({150}, DataType::Bool)});
     const Name weights =
         m.node("Softmax",
-               {m.node("Where", {allowed, m.node("Add", {scores, m.weights({3, 45, 150}, 1)}), m.scalar(-INFINITY)})});
+               {m.node("Where", {allowed, m.node("Add", {scores, m.weights({3, 45, 150}, 1)}), m.scalar(-HUGE_VAL)})});
     return m.node("MatMul",
                   {m.node("Where", {m.node("IsNaN", {weights}), m.scalar(0), weights}), m.input({2, 1, 150, 40})});
 }
@@ -99,6 +105,8 @@ std::vector<LayerCase> layerCases() {
         {"ResidualBlock", residualBlock},
         {"DeepPointwise", deepPointwise},
         {"OddConvolution", oddConvolution},
+        {"LopsidedConvolution", lopsidedConvolution},
+        {"ShallowConvolution", [](M& m) { return m.conv(features(m, {2, 16, 1, 150}), {32, 16, 3, 3}, padded(1)); }},
         {"RunTimeWeights", runTimeWeights},
         {"Grouped", [](M& m) { return m.conv(features(m, {2, 12, 7, 7}), {18, 4, 3, 3}, padded(1, 1, 3)); }},
         {"Convolution1d", [](M& m) { return m.conv(features(m, {2, 16, 50}), {9, 16, 5}, {{"pads", Ints{4, 0}}}); }},
@@ -153,6 +161,10 @@ std::vector<LayerCase> layerCases() {
         {"Bilinear",
          [](M& m) {
              return m.node("Resize", {m.input({1, 2, 7, 9}), "", "", m.ints({1, 2, 11, 20})}, {{"mode", "linear"}});
+         }},
+        {"LargeResize",
+         [](M& m) {
+             return m.node("Resize", {m.input({1, 17, 9, 9}), "", "", m.ints({1, 17, 255, 255})}, {{"mode", "linear"}});
          }},
         {"ShortSorts",
          [](M& m) {

@@ -9,27 +9,65 @@
 namespace cv::dnn_cuda::csl {
 namespace {
 
+constexpr std::int64_t kElementBytes = 2;
+
 /// Through the runtime, so that the library loads without a driver.
-auto* encoder() {
+template <class Function>
+Function* driverFunction(const char* name) {
     constexpr unsigned kFirstVersion = 12000;
     void* function = nullptr;
-    check(cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, kFirstVersion, cudaEnableDefault));
+    check(cudaGetDriverEntryPointByVersion(name, &function, kFirstVersion, cudaEnableDefault));
     if (function == nullptr) check(cudaErrorCallRequiresNewerDriver);
-    return reinterpret_cast<decltype(cuTensorMapEncodeTiled)*>(function);
+    return reinterpret_cast<Function*>(function);
+}
+
+template <class T, class... Values>
+std::array<T, sizeof...(Values)> arrayOf(Values... values) {
+    return {static_cast<T>(values)...};
+}
+
+/// Where the last window starts, from the last element.
+std::int64_t lastOrigin(const TiledImages::Axis& axis) {
+    return (axis.windows - 1) * axis.stride - axis.pad - (axis.extent - 1);
+}
+
+CUresult encode(CUtensorMap& map, const TiledMatrix& matrix, std::int64_t boxRows, void* address) {
+    static auto* const kEncode = driverFunction<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
+    return kEncode(
+        &map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, address, arrayOf<cuuint64_t>(matrix.columns, matrix.rows).data(),
+        arrayOf<cuuint64_t>(matrix.pitch * kElementBytes).data(), arrayOf<cuuint32_t>(kBoxColumns, boxRows).data(),
+        arrayOf<cuuint32_t>(1, 1).data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+        CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+}
+
+CUresult encode(CUtensorMap& map, const TiledImages& tiled, std::int64_t boxRows, void* address) {
+    static auto* const kEncode = driverFunction<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
+    const auto& [images, imagePitch, channels, y, x] = tiled;
+    return kEncode(
+        &map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 4, address,
+        arrayOf<cuuint64_t>(channels, x.extent, y.extent, images).data(),
+        arrayOf<cuuint64_t>(x.pitch * kElementBytes, y.pitch * kElementBytes, imagePitch * kElementBytes).data(),
+        arrayOf<int>(-x.pad, -y.pad).data(), arrayOf<int>(lastOrigin(x), lastOrigin(y)).data(), kBoxColumns,
+        static_cast<cuuint32_t>(boxRows), arrayOf<cuuint32_t>(1, x.stride, y.stride, 1).data(),
+        CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+        CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 }
 
 }  // namespace
 
-TensorMap makeTensorMap(const TiledMatrix& matrix, const void* address) {
-    static auto* const kEncode = encoder();
-    const std::array<cuuint64_t, 2> extents{matrix.columns, matrix.rows};
-    const std::array<cuuint32_t, 2> box{64, matrix.boxRows};
-    const std::array<cuuint32_t, 2> steps{1, 1};
+bool TiledImages::isDescribable() const {
+    const auto fitsByte = [](std::int64_t corner) { return corner >= -128 && corner <= 127; };
+    const auto fits = [&](const Axis& axis) {
+        return axis.stride <= 8 && axis.reach <= 255 && fitsByte(-axis.pad) && fitsByte(lastOrigin(axis));
+    };
+    return fits(y) && fits(x) && x.pitch >= channels && y.pitch >= x.extent * x.pitch &&
+           imagePitch >= y.extent * y.pitch;
+}
+
+TensorMap makeTensorMap(const TiledTensor& tensor, std::int64_t boxRows, const void* address) {
     CUtensorMap map{};
     const CUresult status =
-        kEncode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, const_cast<void*>(address), extents.data(),
-                &matrix.pitchBytes, box.data(), steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-                CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+        std::visit([&](const auto& tiled) { return encode(map, tiled, boxRows, const_cast<void*>(address)); }, tensor);
     if (status != CUDA_SUCCESS)
         throw CudaError("CUDA driver", status, "can't describe a tensor", std::source_location::current());
     return std::bit_cast<TensorMap>(map);

@@ -142,7 +142,7 @@ Outputs tensorScatter(Ctx c) {
 Outputs maxUnpool(Ctx c) {
     const Term x = c.input(0, 3);
     const auto rank = static_cast<std::size_t>(x.rank() - 2);
-    const Ints extents = c.required<Ints>("kernel_shape");
+    const Ints& extents = c.required<Ints>("kernel_shape");
     const Ints strides = c.integers("strides", Ints(rank, 1));
     const Ints pads = c.integers("pads", Ints(2 * rank));
     if (extents.size() != rank || strides.size() != rank || pads.size() != 2 * rank)

@@ -56,14 +56,14 @@ Arguments& Arguments::window(const Window& window, const Layout& input) {
     return *this;
 }
 
-Arguments& Arguments::tensorMap(const Place& place, const csl::TiledMatrix& matrix) {
-    tiled_ = {place, matrix};
-    words_.resize(std::tuple_size_v<csl::TensorMap>);
+Arguments& Arguments::tensorMap(const Place& place, const csl::TiledTensor& tensor, std::int64_t boxRows) {
+    tiled_.push_back({place, tensor, boxRows});
+    words_.resize(tiled_.size() * std::tuple_size_v<csl::TensorMap>);
     return *this;
 }
 
 Arguments& Arguments::close() {
-    words_.resize(roundUp(words_.size(), tiled_ ? 8 : 1));
+    words_.resize(roundUp(words_.size(), tiled_.empty() ? 1 : 8));
     return *this;
 }
 
@@ -81,7 +81,9 @@ Arguments& Arguments::append(const Arguments& more) {
 std::vector<std::uint64_t> Arguments::bound(const Addresses& addresses) const {
     std::vector<std::uint64_t> words = words_;
     for (const auto& [word, buffer] : pointers_) words[word] += reinterpret_cast<std::uintptr_t>(addresses.of(buffer));
-    if (tiled_) std::ranges::copy(csl::makeTensorMap(tiled_->second, addresses.of(tiled_->first)), words.begin());
+    auto next = words.begin();
+    for (const auto& [place, tensor, boxRows] : tiled_)
+        next = std::ranges::copy(csl::makeTensorMap(tensor, boxRows, addresses.of(place)), next).out;
     if (upcoming_) {
         const auto [word, blocks] = *upcoming_;
         words[word] = reinterpret_cast<std::uintptr_t>(addresses.upcoming.data());

@@ -42,8 +42,8 @@ public:
     Arguments& operand(const Place& place, const Ints& strides);
     /// A SlidingAxis for each axis of the window; one unused if it has none.
     Arguments& window(const Window& window, const Layout& input);
-    /// It must come first, and aligns the whole parameter to 64 bytes.
-    Arguments& tensorMap(const Place& place, const csl::TiledMatrix& matrix);
+    /// These must come first. They align the whole parameter to 64 bytes.
+    Arguments& tensorMap(const Place& place, const csl::TiledTensor& tensor, std::int64_t boxRows);
     /// Pads to the end of a structure.
     Arguments& close();
     /// An Upcoming, for a kernel of so many blocks.
@@ -54,9 +54,15 @@ public:
     [[nodiscard]] std::vector<std::uint64_t> bound(const Addresses& addresses) const;
 
 private:
+    struct Tiled {
+        Place place;
+        csl::TiledTensor tensor;
+        std::int64_t boxRows;
+    };
+
     std::vector<std::uint64_t> words_;
     std::vector<std::pair<std::size_t, BufferId>> pointers_;  ///< the word holds the offset
-    std::optional<std::pair<Place, csl::TiledMatrix>> tiled_;
+    std::vector<Tiled> tiled_;
     std::optional<std::pair<std::size_t, std::size_t>> upcoming_;  ///< its first word, and the blocks
 };
 

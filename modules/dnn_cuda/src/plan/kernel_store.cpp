@@ -29,7 +29,7 @@ csl::KernelView KernelStore::get(const KernelSource& source) {
 }
 
 const csl::Kernel& KernelStore::load(const KernelSource& source, std::string image) {
-    return kernels_.try_emplace(digestOf(source.text), std::move(image), source.name.c_str()).first->second;
+    return kernels_.emplace(digestOf(source.text), csl::Kernel(std::move(image), source.name.c_str())).first->second;
 }
 
 }  // namespace cv::dnn_cuda

@@ -23,6 +23,14 @@ std::optional<int> transposedAxis(const Step& step, const IndexSpace& space) {
     return std::nullopt;
 }
 
+/// Whether the first axis is long, and most operands stand still along it, as the tables of a resize do.
+bool repeatsAlongFirstAxis(const Step& step, const IndexSpace& space) {
+    constexpr std::int64_t kShortest = 16;
+    const auto operands = std::span(space.strides).first(step.operands.size());
+    const auto still = std::ranges::count_if(operands, [](const Ints& strides) { return strides[0] == 0; });
+    return space.rank() > 1 && space.extents[0] >= kShortest && 4 * still > 3 * std::ssize(operands);
+}
+
 KernelLaunch planTiled(const Step& step, const IndexSpace& flat, int down) {
     const int last = flat.rank() - 1;
     const IndexSpace outer = flat.select(otherAxes({down, last}, flat.rank())).collapsed();
@@ -45,14 +53,17 @@ KernelLaunch planMap(const Step& step, const Machine& machine) {
     if (const auto down = transposedAxis(step, space)) return planTiled(step, space, *down);
 
     const Walk walk{space, space.rank() - 1, vectorWidth(step, space, space.rank() - 1)};
-    const std::int64_t vectors = space.count() / walk.width;
+    std::int64_t vectors = space.count() / walk.width;
     // A large map needs many bytes in flight from each thread; a small one needs many threads.
     constexpr std::int64_t kThreadsOfLargeMap = 8192;
     const bool large = vectors > kThreadsOfLargeMap * machine.multiprocessors;
-    const int unroll = !large ? 1 : step.operands.size() > 4 && walk.width > 1 ? 2 : 4;
+    const bool stacks = large && repeatsAlongFirstAxis(step, space);
+    const int unroll = !large ? 1 : !stacks && step.operands.size() > 4 && walk.width > 1 ? 2 : 4;
+    if (stacks) vectors = vectors / space.extents[0] * ceilDiv(space.extents[0], unroll);
     return KernelWriter("map.cuh", "map", kThreads)
         .constant("kUnroll", unroll)
-        .finish(step, walk, Arguments().integer(vectors), ceilDiv(vectors, std::int64_t{kThreads} * unroll));
+        .flag("kStacks", stacks)
+        .finish(step, walk, Arguments().integer(vectors), ceilDiv(vectors, kThreads * (stacks ? 1L : unroll)));
 }
 
 }  // namespace cv::dnn_cuda

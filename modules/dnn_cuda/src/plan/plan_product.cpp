@@ -47,7 +47,6 @@ void addRings(ProductTiling tiling, const ProductShape& shape, const Machine& ma
 }
 
 void addWarpgroupTilings(const ProductShape& shape, const Machine& machine, std::vector<ProductTiling>& all) {
-    const std::int64_t slabs = ceilDiv(chunksOf(shape), 2);
     for (const auto& [warpsM, warpsK] : {std::pair{4, 1}, {4, 2}, {8, 1}, {16, 1}}) {
         for (const int tilesN : ProductTiling::kWarpgroupTiles) {
             for (const auto& [splits, sharers] : {std::pair{1, 1},
@@ -64,7 +63,7 @@ void addWarpgroupTilings(const ProductShape& shape, const Machine& machine, std:
                                                   {4, 2}}) {
                 const ProductTiling tiling{TileMath::Warpgroup, 1, tilesN, warpsM, 1, warpsK, 2, 1, splits, sharers};
                 const bool fills = shape.rows > tiling.rows() * sharers / 2 && tiling.columns() < 2 * shape.columns &&
-                                   slabs >= std::int64_t{splits} * warpsK;
+                                   shape.slabs() >= std::int64_t{splits} * warpsK;
                 if (fills && (splits * sharers == 1 || tiling.blocks(shape) <= 2L * machine.multiprocessors))
                     addRings(tiling, shape, machine, all);
             }
@@ -98,14 +97,34 @@ std::vector<ProductTiling> allTilings(const ProductShape& shape, const Machine& 
             }
         }
     }
-    if (shape.readsHalfVectors) addWarpgroupTilings(shape, machine, all);
+    if (shape.tiledInput) addWarpgroupTilings(shape, machine, all);
     return all;
 }
 
-csl::TiledMatrix weightMatrix(const ProductShape& shape, const ProductTiling& tiling) {
-    const std::int64_t pitch = shape.weightStrides().back();
-    return {narrow<std::uint64_t>(shape.columns), narrow<std::uint64_t>(shape.depth),
-            narrow<std::uint64_t>(pitch) * sizeOf(shape.element), narrow<std::uint32_t>(tiling.columns())};
+/// The window that the copy engine slides. It has no axes if the engine reads a matrix.
+Window filterOf(const Step& step, const ProductShape& shape) {
+    const bool slides = shape.tiledInput && std::holds_alternative<csl::TiledImages>(*shape.tiledInput);
+    return slides ? step.as<Convolution>()->window : Window{};
+}
+
+Arguments argumentsOf(const Step& step, const ProductShape& shape, const ProductTiling& tiling) {
+    const Place& input = step.inputs[0];
+    const Place& weights = step.inputs[1];
+    Arguments common;
+    common.operand(input, shape.inputStrides()).window(shape.window, input.layout);
+    common.divisor(shape.channels).integer(shape.channelPitch).operand(weights, shape.weightStrides());
+    common.integer(shape.depth).integer(shape.rows).integer(tiling.rowsOfBlock(shape));
+    common.divisor(ceilDiv(shape.columns, tiling.columns())).divisor(tiling.rowBlocks(shape));
+    if (tiling.math != TileMath::Warpgroup) return common;
+
+    Arguments all;
+    all.tensorMap(weights, csl::TiledMatrix{shape.columns, shape.depth, shape.weightStrides().back()},
+                  tiling.columns());
+    all.tensorMap(input, shape.tiledInput.value(), tiling.rowsOfBlock(shape)).append(common);
+    all.integer(shape.slabs()).divisor(shape.slabs() / shape.taps());
+    const Window filter = filterOf(step, shape);
+    for (const int axis : {0, 2, 3}) all.divisor(filter.rank() > 0 ? step.expression.shape[axis] : 1);
+    return all.window(filter, input.layout);
 }
 
 std::string tileClass(TileMath math, DataType element) {
@@ -157,13 +176,6 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
     const int registers =
         tiling->registers(shape) + (loadsEarly ? items * width * narrow<int>(step.operands.size()) : 0);
 
-    Arguments arguments;
-    if (warpgroups) arguments.tensorMap(step.inputs[1], weightMatrix(shape, *tiling));
-    arguments.operand(step.inputs[0], shape.inputStrides()).window(shape.window, step.inputs[0].layout);
-    arguments.divisor(shape.channels).integer(shape.channelPitch).operand(step.inputs[1], shape.weightStrides());
-    arguments.integer(shape.depth).integer(shape.rows);
-    arguments.integer(tiling->rowsOfBlock(shape));
-    arguments.divisor(ceilDiv(shape.columns, tiling->columns())).divisor(tiling->rowBlocks(shape));
     return KernelWriter(warpgroups ? "warpgroup_product.cuh" : "product.cuh",
                         warpgroups ? "warpgroupProduct" : "product", tiling->threads())
         .clusterOf(tiling->splits * tiling->sharers)
@@ -173,6 +185,7 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
         .alias("Tile", tileClass(tiling->math, shape.element))
         .alias("Input", step.inputs[0].type)
         .taps("Window", shape.window.extents)
+        .taps("Filter", filterOf(step, shape).extents)
         .constant("kGroupRank", shape.groupRank)
         .constant("kTilesM", tiling->tilesM)
         .constant("kTilesN", tiling->tilesN)
@@ -191,9 +204,9 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
         .flag("kRefills", tiling->refills(shape))
         .flag("kLoadsEpilogueEarly", loadsEarly)
         .flag("kRowsFastest", rowsFastest)
-        .constant("kDepth", step.inputs[1].isConstant ? narrow<int>(shape.depth) : 0)
+        .constant("kDepth", step.inputs[1].isConstant && !warpgroups ? narrow<int>(shape.depth) : 0)
         .flag("kConstantWeights", step.inputs[1].isConstant)
-        .finish(step, {shape.space, last, width}, std::move(arguments), tiling->blocks(shape),
+        .finish(step, {shape.space, last, width}, argumentsOf(step, shape, *tiling), tiling->blocks(shape),
                 tiling->sharedBytes(shape));
 }
 

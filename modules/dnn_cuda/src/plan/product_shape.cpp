@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "plan/step_space.hpp"
+#include "support/arithmetic.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -61,6 +62,35 @@ Parts partsOfMatMul(const Step& step) {
     return {whole.select(groups), whole.select(rows), whole.select({}), whole.select({rank - 1})};
 }
 
+csl::TiledImages imagesOf(const Step& step) {
+    const Layout& input = step.inputs[0].layout;
+    const Window& window = step.as<Convolution>()->window;
+    // An axis of one element may have any stride, and gets the one that it would have if it were longer.
+    const auto pitchOf = [&](int axis, std::int64_t inner) {
+        return input.shape[axis] > 1 ? input.strides[axis] : inner;
+    };
+    const auto axisOf = [&](int i, std::int64_t inner) -> csl::TiledImages::Axis {
+        return {input.shape[2 + i], pitchOf(2 + i, inner), step.expression.shape[2 + i],
+                window.strides[i],  window.pads[i],        (window.extents[i] - 1) * window.dilations[i]};
+    };
+    const csl::TiledImages::Axis x = axisOf(1, input.shape[1]);
+    const csl::TiledImages::Axis y = axisOf(0, x.extent * x.pitch);
+    return {input.shape[0], pitchOf(0, y.extent * y.pitch), input.shape[1], y, x};
+}
+
+std::optional<csl::TiledTensor> tiledInputOf(const Step& step, const ProductShape& shape) {
+    const bool halfVectors = shape.element == DataType::Half && step.inputs[0].type == shape.element &&
+                             shape.loadWidth == shape.pieceDepth && shape.weightStrides().back() >= shape.depth;
+    if (!halfVectors || shape.groups > 1 || !std::in_range<int>(shape.rows)) return std::nullopt;
+    if (shape.window.rank() == 0 && shape.space.rank() == 2 && shape.inputStrides()[0] >= shape.depth)
+        return csl::TiledMatrix{shape.rows, shape.depth, shape.inputStrides()[0]};
+    if (!step.is<Convolution>() || step.inputs[0].layout.rank() != 4) return std::nullopt;
+    // A tap's last slab multiplies zeros by the next tap's weights, which must therefore be finite.
+    if (shape.channels % csl::kBoxColumns != 0 && !step.inputs[1].isConstant) return std::nullopt;
+    const csl::TiledImages images = imagesOf(step);
+    return images.isDescribable() ? std::optional(images) : std::nullopt;
+}
+
 }  // namespace
 
 ProductShape::ProductShape(const Step& step)
@@ -80,11 +110,12 @@ ProductShape::ProductShape(const Step& step)
     const int channelAxis = convolution != nullptr ? 1 : input.layout.rank() - 1;
     channels = step.inputs[1].shape()[channelAxis];
     channelPitch = input.layout.strides[channelAxis];
-    depth = channels * elementCount(window.extents);
+    depth = channels * taps();
     const Ints moves = joined(input.layout.broadcastStrides(input.layout.rank()), inputStrides());
     loadWidth = denseWidth(input, moves, channelAxis, powerOfTwoIn(channels, pieceDepth));
-    readsHalfVectors = element == DataType::Half && input.type == element && loadWidth == pieceDepth &&
-                       weightStrides().back() >= depth;
+    tiledInput = tiledInputOf(step, *this);
 }
+
+std::int64_t ProductShape::slabs() const { return taps() * ceilDiv(channels, csl::kBoxColumns); }
 
 }  // namespace cv::dnn_cuda

@@ -2,6 +2,7 @@
 
 #include "graph/index_space.hpp"
 #include "graph/schedule.hpp"
+#include "opencv2/dnn_cuda/csl/tensor_map.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -25,7 +26,12 @@ struct ProductShape {
     int pieceDepth = 1;                  ///< elements in 16 bytes
     int loadWidth = 1;                   ///< elements of the input that one load can take
 
-    bool readsHalfVectors = false;  ///< both factors are FP16, in pieces of 16 bytes
+    /// The input as the copy engine sees it, if that can bring both factors.
+    std::optional<csl::TiledTensor> tiledInput;
+
+    [[nodiscard]] std::int64_t taps() const { return elementCount(window.extents); }
+    /// The boxes of the copy engine that the depth takes.
+    [[nodiscard]] std::int64_t slabs() const;
 
     [[nodiscard]] const Ints& inputStrides() const { return space.strides[space.strides.size() - 2]; }
     [[nodiscard]] const Ints& weightStrides() const { return space.strides.back(); }

@@ -23,7 +23,8 @@ Ints ProductTiling::parameters() const {
 }
 
 std::int64_t ProductTiling::rounds(const ProductShape& shape) const {
-    return ceilDiv(chunksOf(shape), std::int64_t{splits} * warpsK * chunks);
+    if (math == TileMath::Warpgroup) return ceilDiv(shape.slabs(), splits * warpsK);
+    return ceilDiv(chunksOf(shape), warpsK * chunks);
 }
 
 std::int64_t ProductTiling::rowBlocks(const ProductShape& shape) const {
@@ -49,7 +50,7 @@ std::size_t ProductTiling::stagingBytes(const ProductShape& shape) const {
     if (math != TileMath::Warpgroup) return std::size_t{kChunkBytes} * stages * columns() * (warpsK * chunks | 1);
     const std::size_t slabs =
         std::size_t{kChunkBytes} * chunks * warpsK * (weightStages(shape) * columns() + std::int64_t{stages} * rows());
-    return slabs + roundUp(sizeof(std::uint64_t) * (warpsK * weightStages(shape) + 1), 32);
+    return slabs + roundUp(sizeof(std::uint64_t) * (warpsK * (weightStages(shape) + stages) + 1), 32);
 }
 
 std::size_t ProductTiling::sharedBytes(const ProductShape& shape) const {
@@ -58,7 +59,7 @@ std::size_t ProductTiling::sharedBytes(const ProductShape& shape) const {
 }
 
 int ProductTiling::registers(const ProductShape& shape) const {
-    if (math == TileMath::Warpgroup) return 4 * tilesN + 4 * shape.window.rank() + 40;
+    if (math == TileMath::Warpgroup) return 4 * tilesN + 40;
     const int wordsOfSum = sizeOf(shape.element) == 8 ? 2 : 1;
     const int ofTile = math == TileMath::Half ? 4 : math == TileMath::Split ? 8 : 16 * wordsOfSum;
     // The input on its way, which is wider if it is loaded in parts; and, with more rounds, that of the current one.
@@ -75,8 +76,8 @@ bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) con
         return false;
     }
     if (math == TileMath::Warpgroup) {
-        return machine.architecture == 90 && shape.readsHalfVectors && tilesM == 1 && warpsM % 4 == 0 && warpsN == 1 &&
-               chunks == 2 && shape.groups == 1 && splits * sharers <= 8 &&
+        return machine.architecture == 90 && shape.tiledInput && tilesM == 1 && warpsM % 4 == 0 && warpsN == 1 &&
+               chunks == 2 && weightStages(shape) <= 32L * warpsM && splits * sharers <= 8 &&
                (rowBlocks(shape) - 1) * rowsOfBlock(shape) < shape.rows &&
                std::ranges::count(kWarpgroupTiles, tilesN) > 0;
     }

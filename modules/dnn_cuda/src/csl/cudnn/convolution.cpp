@@ -7,9 +7,11 @@
 namespace cv::dnn_cuda::csl::cudnn {
 namespace {
 
-enum TensorId : std::int64_t { kInput = 1, kWeights, kOutput };
+constexpr std::int64_t kInput = 1;
+constexpr std::int64_t kWeights = 2;
+constexpr std::int64_t kOutput = 3;
 
-Descriptor describe(const TensorDescription& tensor, TensorId id) {
+Descriptor describe(const TensorDescription& tensor, std::int64_t id) {
     return Descriptor(CUDNN_BACKEND_TENSOR_DESCRIPTOR)
         .set(CUDNN_ATTR_TENSOR_DATA_TYPE, CUDNN_TYPE_DATA_TYPE,
              tensor.type == FloatType::Half ? CUDNN_DATA_HALF : CUDNN_DATA_FLOAT)

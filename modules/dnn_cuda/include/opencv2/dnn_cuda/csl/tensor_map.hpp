@@ -2,20 +2,41 @@
 
 #include <array>
 #include <cstdint>
+#include <variant>
 
+// FP16 tensors for the copy engine (sm_90 on), which brings them to shared memory in boxes of kBoxColumns columns,
+// with the 128-byte swizzle. Pitches count elements, and are multiples of 8.
 namespace cv::dnn_cuda::csl {
 
-/// A row-major FP16 matrix, to be copied to shared memory in boxes of 64 columns with the 128-byte swizzle.
+inline constexpr std::int64_t kBoxColumns = 64;
+
 struct TiledMatrix {
-    std::uint64_t rows = 0;
-    std::uint64_t columns = 0;
-    std::uint64_t pitchBytes = 0;  ///< a multiple of 16
-    std::uint32_t boxRows = 0;
+    std::int64_t rows = 0;
+    std::int64_t columns = 0;
+    std::int64_t pitch = 0;
 };
 
-/// What the tensor copy engine (sm_90 on) is told of it. A kernel takes it as a parameter, aligned to 64 bytes.
+/// Channels-last images, seen as a matrix with a row for each position of a sliding window.
+struct TiledImages {
+    struct Axis {
+        std::int64_t extent = 0, pitch = 0;
+        std::int64_t windows = 0, stride = 1, pad = 0;
+        std::int64_t reach = 0;  ///< from a window's first tap to its last
+    };
+
+    std::int64_t images = 0, imagePitch = 0, channels = 0;
+    Axis y, x;
+
+    /// Whether the engine's fields are wide enough for it.
+    [[nodiscard]] bool isDescribable() const;
+};
+
+using TiledTensor = std::variant<TiledMatrix, TiledImages>;
+
+/// What the engine is told of a tensor. A kernel takes it as a parameter, aligned to 64 bytes.
 using TensorMap = std::array<std::uint64_t, 16>;
 
-[[nodiscard]] TensorMap makeTensorMap(const TiledMatrix& matrix, const void* address);
+/// A box has up to 256 rows.
+[[nodiscard]] TensorMap makeTensorMap(const TiledTensor& tensor, std::int64_t boxRows, const void* address);
 
 }  // namespace cv::dnn_cuda::csl
