@@ -32,12 +32,14 @@ public:
         }
     }
 
-    /// Writes two floats to a block of the cluster, at the place that `to` has here, and counts them there.
-    __device__ void send(int block, const float* to, float first, float second) const {
-        asm volatile("st.async.shared::cluster.mbarrier::complete_tx::bytes.v2.f32 [%0], {%1, %2}, [%3];" ::"r"(
-                         inBlock(sharedAddress(to), block)),
-                     "f"(first), "f"(second), "r"(inBlock(address_, block))
-                     : "memory");
+    /// Copies shared memory to a block of the cluster, at the place that `to` has here, and counts it there.
+    /// The source must be published, and must stay until that block has it.
+    __device__ void send(int block, const void* to, const void* from, int bytes) const {
+        asm volatile(
+            "cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+                inBlock(sharedAddress(to), block)),
+            "r"(sharedAddress(from)), "r"(bytes), "r"(inBlock(address_, block))
+            : "memory");
     }
 
     __device__ unsigned address() const { return address_; }
@@ -50,6 +52,12 @@ private:
 
     unsigned address_;
 };
+
+/// Lets copies see what this warp has written to shared memory.
+__device__ inline void publishFromWarp() {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    __syncwarp();
+}
 
 /// The two halves of a meeting of all of the cluster's threads. After it, each block's counters are ready.
 __device__ inline void arriveInCluster() { asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory"); }

@@ -7,13 +7,14 @@ namespace cv::dnn_cuda::kernels {
 
 /// Brings the sums of the warps and blocks that divided the depth together, in shared memory.
 ///
-/// A lone block reuses the memory of its factors. The blocks of a cluster take the rows in turn, eight at a time,
-/// and send their sums to each other's inboxes, which lie Config::kInboxOffset bytes in, behind a counter.
+/// A block lays its sums out where its factors were. The blocks of a cluster take the rows in turn, in bands of eight,
+/// and send the bands on to each other's inboxes, which lie Config::kInboxOffset bytes in, behind a counter.
 template <class Config>
 class PartialSums {
     using Sizes = Tiling<Config>;
     using Sum = Config::Tile::Sum;
     static constexpr int kBand = kTileRows / 2;
+    static constexpr int kBandBytes = kBand * Config::kPartialPitch * sizeof(Sum);
     static constexpr int kParts = Config::kSplits * Config::kWarpsK;
     static constexpr bool kClustered = Config::kSplits > 1;
 
@@ -28,7 +29,7 @@ public:
             const int bands =
                 ((seat.rowCount + kBand - 1) / kBand + Config::kSplits - 1 - seat.split) / Config::kSplits;
             counter().reset();
-            counter().expect(bands * kBand * Sizes::kColumns * kParts * static_cast<int>(sizeof(Sum)));
+            counter().expect(bands * kParts * kBandBytes);
         }
     }
 
@@ -38,7 +39,7 @@ public:
     }
 
     __device__ void gather(const typename Config::Tile (&tiles)[Config::kTilesM][Config::kTilesN]) const {
-        if constexpr (!kClustered) __syncthreads();
+        __syncthreads();
         const int column = seat_.warpN * Config::kTilesN * kTileColumns + seat_.lane % kPiecesPerChunk * 2;
 #pragma unroll
         for (int i = 0; i < Config::kTilesM * Config::kTilesN; ++i) {
@@ -50,10 +51,17 @@ public:
             deposit(band + 1, column + n * kTileColumns, sums[2], sums[3]);
         }
         if constexpr (kClustered) {
+            sendBands();
             counter().await(0);
+            arriveInCluster();
         } else {
             __syncthreads();
         }
+    }
+
+    /// Ends the kernel. A block must outlast the copies from it.
+    __device__ static void leave() {
+        if constexpr (kClustered) awaitCluster();
     }
 
     template <int Width>
@@ -78,15 +86,24 @@ private:
                (part * kOwnRows + own) * Config::kPartialPitch + column;
     }
 
-    __device__ void deposit(unsigned band, int column, Sum first, Sum second) const {
-        const int own = static_cast<int>(band / Config::kSplits) * kBand + seat_.lane / kPiecesPerChunk;
-        Sum* const place = at(seat_.split * Config::kWarpsK + seat_.warpK, own, column);
-        if constexpr (!kClustered) {
-            storeVector(place, Vec<Sum, 2>{first, second});
-        } else if (band * kBand < seat_.rowCount) {
-            counter().send(seat_.sharer * Config::kSplits + static_cast<int>(band % Config::kSplits), place, first,
-                           second);
-        }
+    __device__ Sum* laidOut(int band) const {
+        return sharedMemory<Sum>() + (seat_.warpK * Sizes::kRows + band * kBand) * Config::kPartialPitch;
+    }
+
+    __device__ void deposit(int band, int column, Sum first, Sum second) const {
+        storeVector(laidOut(band) + seat_.lane / kPiecesPerChunk * Config::kPartialPitch + column,
+                    Vec<Sum, 2>{first, second});
+    }
+
+    /// Each warp sends the two that it has laid out.
+    __device__ void sendBands() const {
+        static_assert(!kClustered || (Config::kTilesM == 1 && Config::kWarpsN == 1));
+        publishFromWarp();
+        const int band = seat_.warpM * 2 + seat_.lane;
+        if (seat_.lane >= 2 || band * kBand >= seat_.rowCount) return;
+        counter().send(seat_.sharer * Config::kSplits + band % Config::kSplits,
+                       at(seat_.split * Config::kWarpsK + seat_.warpK, band / Config::kSplits * kBand, 0),
+                       laidOut(band), kBandBytes);
     }
 
     const Seat<Config>& seat_;

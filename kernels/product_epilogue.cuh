@@ -59,6 +59,7 @@ public:
                                                         partials_.template total<kWidth>(item.ownRow, item.column)));
             }
         }
+        partials_.leave();
     }
 
 private:

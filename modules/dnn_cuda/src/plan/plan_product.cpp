@@ -140,12 +140,11 @@ std::vector<Ints> proposeProducts(const Step& step, const Machine& machine, std:
     // The estimate is rough, so each further tiling of a block's shape, and of a kind of arithmetic, counts as dearer.
     std::vector<std::pair<double, ProductTiling>> ranked;
     for (const ProductTiling& tiling : allTilings(shape, machine))
-        ranked.emplace_back(estimateCycles(tiling, shape, machine), tiling);
+        ranked.emplace_back(estimateNanoseconds(tiling, shape, machine), tiling);
     const auto sort = [&] { std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; }); };
     sort();
     std::map<std::tuple<TileMath, int, int>, int> earlier;
-    for (auto& [cycles, tiling] : ranked)
-        cycles *= 1 + 0.06 * earlier[{tiling.math, tiling.rows(), tiling.columns()}]++;
+    for (auto& [time, tiling] : ranked) time *= 1 + 0.06 * earlier[{tiling.math, tiling.rows(), tiling.columns()}]++;
     sort();
 
     std::vector<Ints> proposals;

@@ -1,56 +1,75 @@
 #include "plan/product_cost.hpp"
 
 #include <algorithm>
-#include <cmath>
 
+#include "support/arithmetic.hpp"
+
+// The time is a sum of counted work. The nanoseconds for each unit come from a non-negative least-squares fit of the
+// relative error, over thousands of tilings of a hundred layers on an H100. They need only rank well enough that the
+// tuner's short list holds a good tiling.
 namespace cv::dnn_cuda {
+namespace {
 
-double estimateCycles(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine) {
-    if (tiling.math == TileMath::Warpgroup) {
-        const double blocks = std::ceil(static_cast<double>(tiling.blocks(shape)) /
-                                        (machine.multiprocessors - (tiling.splits > 2 ? 4 : 0)));
-        const double resident = std::clamp(std::floor(std::min(65536.0 / (tiling.threads() * tiling.registers(shape)),
-                                                               232448.0 / (tiling.sharedBytes(shape) + 1024))),
-                                           1.0, blocks);
-        const double rounds = tiling.rounds(shape), waves = std::ceil(blocks / resident);
-        const double bytes = 128 * tiling.warpsK *
-                             (rounds * tiling.rowsOfBlock(shape) + (rounds - (waves == 1 ? 0.4 * tiling.stages : 0)) *
-                                                                       tiling.columns() / std::sqrt(tiling.sharers));
-        const double busy =
-            bytes / 45 + tiling.rows() * tiling.columns() * (tiling.warpsK / 16.0 + 0.1 / tiling.splits);
-        return blocks * busy +
-               waves * (1000 + rounds * (60 + (tiling.refills(shape) ? 500.0 / (tiling.stages - 1) : 0)) +
-                        (tiling.splits * tiling.sharers > 1 ? 700 : 0) +
-                        16.0 * tiling.rows() * tiling.columns() / tiling.threads() / tiling.splits);
+double real(std::int64_t count) { return static_cast<double>(count); }
+
+/// What both kernels do. Depths count chunks.
+struct Load {
+    Load(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine)
+        : rows(tiling.rows()), columns(tiling.columns()), usedRows(real(tiling.rowsOfBlock(shape))) {
+        constexpr int kRegisterFile = 65536;
+        constexpr int kMostThreads = 2048;
+        const int cluster = tiling.splits * tiling.sharers;
+        // Large clusters leave some multiprocessors over.
+        const int usable = std::max(machine.multiprocessors - (cluster > 4 ? 12 : cluster > 2 ? 4 : 0), 1);
+        const int resident = std::min({kRegisterFile / (tiling.threads() * tiling.registers(shape)),
+                                       narrow<int>(machine.sharedBytesPerBlock / (tiling.sharedBytes(shape) + 1024)),
+                                       kMostThreads / tiling.threads()});
+        const std::int64_t busiest = ceilDiv(tiling.blocks(shape), usable);
+        blocks = real(busiest);
+        waves = real(ceilDiv(busiest, std::max(resident, 1)));
+        rounds = waves * real(tiling.rounds(shape));
+        const double depthOfBlock = real(tiling.rounds(shape) * tiling.warpsK * tiling.chunks);
+        depth = blocks * depthOfBlock;
+        traffic =
+            real(tiling.blocks(shape)) / machine.multiprocessors * depthOfBlock * (usedRows + columns / tiling.sharers);
+        partialSums = blocks * rows * columns * tiling.warpsK;
+        results = blocks * rows * columns / tiling.splits;
+        resultsOfThread = waves * rows * columns / tiling.splits / tiling.threads();
     }
-    const double blocks = std::ceil(static_cast<double>(tiling.blocks(shape)) / machine.multiprocessors);
-    const auto rounds = static_cast<double>(tiling.rounds(shape));
-    const double warps = tiling.threads() / 32.0;
-    const double resident = std::clamp(std::floor(std::min({65536.0 / (tiling.threads() * tiling.registers(shape)),
-                                                            static_cast<double>(machine.sharedBytesPerBlock) /
-                                                                static_cast<double>(tiling.sharedBytes(shape) + 1024),
-                                                            64 / warps})),
-                                       1.0, blocks);
-    const double waves = std::ceil(blocks / resident);
 
-    const double chunks = rounds * tiling.chunks;
-    const double loads = 2.0 * tiling.tilesM * shape.pieceDepth / shape.loadWidth;
-    const double tiles = tiling.tilesM * tiling.tilesN;
-    const double ofTile = tiling.math == TileMath::Half ? 2 : tiling.math == TileMath::Split ? 6 : 18;
-    const double ofColumns = tiling.math == TileMath::Plain ? 8 : 4;
-    const double multiplying = warps * chunks * tiles * ofTile;
-    const double throughL1 = warps * chunks * (8 * loads + ofColumns * tiling.tilesN);
-    const double depthBytes = static_cast<double>(chunksOf(shape)) * ProductTiling::kChunkBytes;
-    const double reuse = std::sqrt(static_cast<double>(elementCount(shape.window.extents)));
-    const double throughL2 =
-        depthBytes * (tiling.rows() / reuse + tiling.columns() * (tiling.stages == 1 && waves == 1 ? 0.4 : 1)) / 32;
-    const double epilogue = tiling.rows() * tiling.columns() * (tiling.warpsK / 16.0 + 0.1);
-    const double busy =
-        std::max({multiplying, throughL1, throughL2}) + 0.3 * (multiplying + throughL1 + throughL2) + epilogue;
+    double rows, columns, usedRows;                              ///< of a block
+    double blocks = 0, depth = 0, partialSums = 0, results = 0;  ///< of the busiest multiprocessor
+    double waves = 0, rounds = 0, resultsOfThread = 0;           ///< one after the other
+    double traffic = 0;                                          ///< from L2, to an average multiprocessor
+};
 
-    const double ofWarp = chunks * (tiles * ofTile * 4 + loads * 8);
-    const double latency = 1000 + ofWarp + (rounds - 1) * 250 + tiling.rows() * tiling.columns() / warps / 2;
-    return blocks * busy + waves * latency;
+double warpNanoseconds(const Load& load, const ProductTiling& tiling, const ProductShape& shape) {
+    const double loadsOfPiece = real(shape.pieceDepth) / shape.loadWidth;
+    const double throughL1 =
+        load.depth * (0.151 * load.rows * tiling.warpsN * loadsOfPiece + 0.272 * load.columns * tiling.warpsM);
+    const double ofElement = tiling.math == TileMath::Plain ? 0.0969 : tiling.math == TileMath::Split ? 0.0341 : 0;
+    const double ofTile = tiling.math == TileMath::Half ? 4.87 : 12.7;
+    const double ofRound = 107 + tiling.chunks * tiling.tilesM * (ofTile * tiling.tilesN + 33.1 * loadsOfPiece);
+    return 843 + 69.4 * load.blocks + 0.508 * load.traffic + throughL1 +
+           ofElement * load.depth * load.rows * load.columns + ofRound * load.rounds + 0.0703 * load.partialSums +
+           0.0184 * load.results + 20.2 * load.resultsOfThread;
+}
+
+double warpgroupNanoseconds(const Load& load, const ProductTiling& tiling, const ProductShape& shape) {
+    const double ofRow = (shape.taps() > 1 ? 0.123 : 0.027) * load.usedRows + 0.00176 * load.rows * load.columns;
+    const double meeting = tiling.splits * tiling.sharers > 1 ? 213 * load.waves : 0;
+    const double exchange = tiling.splits > 1 ? 0.15 * load.partialSums * load.usedRows / load.rows : 0;
+    return 1100 + 0.337 * load.blocks * tiling.threads() + 0.676 * load.traffic + ofRow * load.depth +
+           (74.9 + 0.646 * load.columns) * load.rounds + meeting + exchange + 0.0361 * load.partialSums +
+           0.0339 * load.results + 18.9 * load.resultsOfThread;
+}
+
+}  // namespace
+
+double estimateNanoseconds(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine) {
+    const Load load(tiling, shape, machine);
+    return tiling.math == TileMath::Warpgroup ? warpgroupNanoseconds(load, tiling, shape)
+                                              : warpNanoseconds(load, tiling, shape);
 }
 
 }  // namespace cv::dnn_cuda

@@ -4,7 +4,8 @@
 
 namespace cv::dnn_cuda {
 
-/// Roughly the cycles that a product takes. It only has to rank tilings well enough for the tuner's short list.
-[[nodiscard]] double estimateCycles(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine);
+/// A rough estimate, by which the tuner's short list is drawn up.
+[[nodiscard]] double estimateNanoseconds(const ProductTiling& tiling, const ProductShape& shape,
+                                         const Machine& machine);
 
 }  // namespace cv::dnn_cuda

@@ -47,15 +47,17 @@ std::int64_t ProductTiling::weightStages(const ProductShape& shape) const {
 int ProductTiling::ownRows() const { return ceilDiv(rows() / 8, splits) * 8; }
 
 std::size_t ProductTiling::stagingBytes(const ProductShape& shape) const {
-    if (math != TileMath::Warpgroup) return std::size_t{kChunkBytes} * stages * columns() * (warpsK * chunks | 1);
+    const std::size_t sums = sizeOf(widened(shape.element)) * warpsK * rows() * partialPitch();
+    if (math != TileMath::Warpgroup)
+        return std::max(sums, std::size_t{kChunkBytes} * stages * columns() * (warpsK * chunks | 1));
     const std::size_t slabs =
         std::size_t{kChunkBytes} * chunks * warpsK * (weightStages(shape) * columns() + std::int64_t{stages} * rows());
-    return slabs + roundUp(sizeof(std::uint64_t) * (warpsK * (weightStages(shape) + stages) + 1), 32);
+    return std::max(sums, slabs) + roundUp(sizeof(std::uint64_t) * (warpsK * (weightStages(shape) + stages) + 1), 32);
 }
 
 std::size_t ProductTiling::sharedBytes(const ProductShape& shape) const {
-    const std::size_t partials = sizeOf(widened(shape.element)) * splits * warpsK * ownRows() * partialPitch();
-    return splits > 1 ? stagingBytes(shape) + partials : std::max(stagingBytes(shape), partials);
+    const std::size_t inbox = sizeOf(widened(shape.element)) * splits * warpsK * ownRows() * partialPitch();
+    return stagingBytes(shape) + (splits > 1 ? inbox : 0);
 }
 
 int ProductTiling::registers(const ProductShape& shape) const {

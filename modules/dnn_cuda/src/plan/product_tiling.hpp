@@ -43,7 +43,7 @@ struct ProductTiling {
     [[nodiscard]] std::int64_t weightStages(const ProductShape& shape) const;
     /// Those that a block finishes.
     [[nodiscard]] int ownRows() const;
-    /// The shared memory of the factors, and of the counters of their arrival.
+    /// The shared memory of the factors, which later holds the sums, and of the counters of their arrival.
     [[nodiscard]] std::size_t stagingBytes(const ProductShape& shape) const;
     [[nodiscard]] std::size_t sharedBytes(const ProductShape& shape) const;
     /// Whether there are more rounds than stages to hold them.

@@ -76,8 +76,8 @@ private:
     /// Compiling is what takes the time, so the lists are as long as the cores allow.
     void propose() {
         const std::size_t affordable =
-            (60 + 14 * static_cast<std::size_t>(availableCores())) / std::max<std::size_t>(contests_.size(), 1);
-        const std::size_t limit = thorough() ? 40 : std::clamp<std::size_t>(affordable, 3, 12);
+            (48 + 3 * static_cast<std::size_t>(availableCores())) / std::max<std::size_t>(contests_.size(), 1);
+        const std::size_t limit = thorough() ? 40 : std::clamp<std::size_t>(affordable, 2, 12);
         for (auto& [key, contest] : contests_) {
             const Step& step = schedule_.steps[contest.steps[0]];
             for (const Choice& choice : proposeChoices(step, launcher_.machine(), limit)) enter(contest, choice);
