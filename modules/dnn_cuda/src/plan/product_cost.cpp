@@ -56,12 +56,14 @@ double warpNanoseconds(const Load& load, const ProductTiling& tiling, const Prod
 }
 
 double warpgroupNanoseconds(const Load& load, const ProductTiling& tiling, const ProductShape& shape) {
-    const double ofRow = (shape.taps() > 1 ? 0.123 : 0.027) * load.usedRows + 0.00176 * load.rows * load.columns;
-    const double meeting = tiling.splits * tiling.sharers > 1 ? 213 * load.waves : 0;
-    const double exchange = tiling.splits > 1 ? 0.15 * load.partialSums * load.usedRows / load.rows : 0;
-    return 1100 + 0.337 * load.blocks * tiling.threads() + 0.676 * load.traffic + ofRow * load.depth +
-           (74.9 + 0.646 * load.columns) * load.rounds + meeting + exchange + 0.0361 * load.partialSums +
-           0.0339 * load.results + 18.9 * load.resultsOfThread;
+    const double ofRow = (shape.taps() > 1 ? 0.233 : 0.101) * load.usedRows + 0.00339 * load.rows * load.columns;
+    const double meeting = tiling.splits * tiling.sharers > 1 ? 218 * load.waves : 0;
+    const double exchange =
+        tiling.splits > 1 ? 385 * load.waves + 0.153 * load.partialSums * load.usedRows / load.rows : 0;
+    const double refills = tiling.refills(shape) ? (load.rounds - load.waves * tiling.stages) / (tiling.stages - 1) : 0;
+    return 1050 + 0.625 * load.blocks * tiling.threads() + 0.571 * load.traffic + ofRow * load.depth +
+           (74.5 + 0.389 * load.columns) * load.rounds + 63.2 * refills + meeting + exchange +
+           0.0276 * load.partialSums + 0.0283 * load.results + 22.2 * load.resultsOfThread;
 }
 
 }  // namespace
