@@ -74,6 +74,24 @@ TEST(Passes, CopyNothingForASplitThatIsPutTogetherAgain) {
     EXPECT_EQ(m.output(m.conv(all, {4, 24, 1, 1})).schedule().steps.size(), 3);
 }
 
+TEST(Passes, CopyNothingForConcatsThatExtendEachOther) {
+    TestModel m;
+    Names parts{m.conv(m.input({1, 3, 6, 6}), {8, 3, 1, 1})};
+    for (std::int64_t layer = 1; layer <= 5; ++layer)
+        parts.push_back(m.conv(m.node("Concat", parts, {{"axis", 1}}), {8, 8 * layer, 1, 1}));
+    EXPECT_EQ(m.output(parts.back()).schedule().steps.size(), 6);
+    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference)), m.run(plainReference()), kFp32));
+}
+
+TEST(Passes, MergeOnlyTheSiblingsThatEndAlike) {
+    TestModel m;
+    const Name x = m.input({1, 3, 6, 6});
+    for (const char* activation : {"Relu", "Tanh", "Relu"})
+        m.output(m.conv(m.node(activation, {m.conv(x, {16, 3, 3, 3})}), {4, 16, 1, 1}));
+    EXPECT_EQ(m.schedule().steps.size(), 2 + 3);
+    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference)), m.run(plainReference()), kFp32));
+}
+
 TEST(Passes, KeepTheArenaAtTheLiveTensors) {
     constexpr std::size_t kMapBytes = sizeof(float) * 16 * 20 * 20;
     TestModel m;

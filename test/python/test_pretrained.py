@@ -17,12 +17,12 @@ def assert_agrees_with_onnxruntime(run_model, model, blob, target, levels=1):
     session = onnxruntime.InferenceSession(model)
     inputs = {session.get_inputs()[0].name: blob}
     outputs = run_model(model, inputs, target)
-        references = session.run(None, inputs)
+    references = session.run(None, inputs)
     assert [output.shape for output in outputs] == [reference.shape for reference in references]
     for first in range(0, len(outputs), levels):
         actual, expected = (np.concatenate(arrays[first : first + levels], None) for arrays in (outputs, references))
         assert np.linalg.norm(actual - expected) <= ERROR_LIMITS[target] * np.linalg.norm(expected)
-return outputs
+    return outputs
 
 
 @pytest.fixture

@@ -73,6 +73,22 @@ Name maskedAttention(M& m) {
                   {m.node("Where", {m.node("IsNaN", {weights}), m.scalar(0), weights}), m.input({2, 1, 150, 40})});
 }
 
+/// With the channels first, as in YOLO11.
+Name transposedAttention(M& m) {
+    const Name queries = m.node("Transpose", {m.input({1, 2, 16, 35})}, {{"perm", Ints{0, 1, 3, 2}}});
+    const Name scores = m.node("Mul", {m.node("MatMul", {queries, m.input({1, 2, 16, 35})}), m.scalar(0.25)});
+    return m.node("MatMul", {m.input({1, 2, 32, 35}),
+                             m.node("Transpose", {m.node("Softmax", {scores})}, {{"perm", Ints{0, 1, 3, 2}}})});
+}
+
+Name siblings(M& m) {
+    const Name x = features(m, {2, 16, 6, 7});
+    const auto branch = [&](std::int64_t channels) {
+        return consumed(m, m.node("Relu", {m.conv(x, {channels, 16, 3, 3}, padded(1))}), channels);
+    };
+    return m.node("Concat", {branch(16), branch(40)}, {{"axis", 1}});
+}
+
 Name perceptron(M& m) {
     const Name hidden = m.node("Tanh", {m.node("MatMul", {m.input({197, 8}), m.weights({8, 1544}, 0.3)})});
     return m.node("Add", {m.node("MatMul", {hidden, m.weights({1544, 136}, 0.03)}), m.input({197, 136})});
@@ -129,6 +145,8 @@ std::vector<LayerCase> layerCases() {
          }},
         {"Attention", attention},
         {"MaskedAttention", maskedAttention},
+        {"TransposedAttention", transposedAttention},
+        {"Siblings", siblings},
         {"Perceptron", perceptron},
         {"Patches", [](M& m) { return m.conv(m.input({1, 3, 40, 33}), {16, 3, 8, 8}, padded(0, 8)); }},
         {"DoubleProduct", typedProduct<DataType::Double>},

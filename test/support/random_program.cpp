@@ -18,12 +18,12 @@ public:
     Generator(unsigned seed, std::vector<Tensor>& inputs) : random_(seed), inputs_(inputs) {}
 
     Program run() {
-        static constexpr std::array kDraws{&Generator::unary,       &Generator::binary,       &Generator::binary,
-                                           &Generator::convolution, &Generator::convolution,  &Generator::pool,
-                                           &Generator::product,     &Generator::permuted,     &Generator::reshaped,
-                                           &Generator::sliced,      &Generator::concatenated, &Generator::concatenated,
-                                           &Generator::expanded,    &Generator::reduced,      &Generator::normalized,
-                                           &Generator::gathered,    &Generator::attended,     &Generator::regrouped};
+        static constexpr std::array kDraws{
+            &Generator::unary,       &Generator::binary,    &Generator::binary,       &Generator::convolution,
+            &Generator::convolution, &Generator::pool,      &Generator::product,      &Generator::permuted,
+            &Generator::reshaped,    &Generator::sliced,    &Generator::concatenated, &Generator::concatenated,
+            &Generator::expanded,    &Generator::reduced,   &Generator::normalized,   &Generator::gathered,
+            &Generator::attended,    &Generator::regrouped, &Generator::grown};
         constexpr std::int64_t kLargest = 20000;
         terms_.push_back(input({between(1, 2), channels(), between(1, 9), between(2, 9)}));
         for (std::int64_t steps = between(4, 24); steps > 0; --steps) {
@@ -183,12 +183,17 @@ private:
         const Term rows = withRank(x, std::max(x.rank(), 2));
         if (rows.count() / rows.extent(-1) * rows.extent(-2) > 20000) return x;
         const std::int64_t depth = 8 * between(1, 5);
-        const auto projected = [&] { return matmul(rows, weights({x.extent(-1), depth}, x.extent(-1))); };
+        const auto projected = [&] {
+            const Term y = matmul(rows, weights({x.extent(-1), depth}, x.extent(-1)));
+            return chance(4) ? y : y + withRank(weights({chance(4) ? 1 : depth}, 4), y.rank());
+        };
         const Term queries = projected() * 0.5;
         Term scores = matmul(queries, swapAxes(projected(), -1, -2)) / depth;
         if (chance(2)) scores = scores + weights({rows.extent(-2)}, 1);
         if (chance(2)) scores = select(positions(scores, -1) > positions(scores, -2), -1e38, scores);
-        return matmul(softmax(scores, {scores.rank() - 1}), projected());
+        const Term shares = softmax(scores, {scores.rank() - 1});
+        return chance(3) ? matmul(swapAxes(projected(), -1, -2), swapAxes(shares, -1, -2))
+                         : matmul(shares, projected());
     }
 
     /// Split, and put together again with more.
@@ -198,6 +203,17 @@ private:
         const Term rest = slice(x, axis, cut, x.extent(axis) - cut);
         return concat({slice(x, axis, 0, std::max<std::int64_t>(cut - (chance(4) ? 1 : 0), 0)), rest, unary(rest)},
                       axis);
+    }
+
+    /// As in a DenseNet, each layer reads all before it.
+    Term grown(const Term& x) {
+        const int axis = anyAxis(x);
+        Terms parts{x};
+        for (std::int64_t layers = between(2, 3); layers > 0; --layers) {
+            const Term all = concat(parts, axis);
+            parts.push_back(unary(slice(all, axis, all.extent(axis) / 2, 1)));
+        }
+        return concat(parts, axis);
     }
 
     std::mt19937 random_;

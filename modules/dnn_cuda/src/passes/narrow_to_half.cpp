@@ -33,18 +33,6 @@ bool isFloatProduct(const Program& program, const Op& op) {
     return op.isProduct() && program.values[op.inputs[1]].type == DataType::Float;
 }
 
-void measureWeights(const Program& program, WeightRanges& ranges) {
-    std::vector<Constant> unknown;
-    for (const Op& op : program.ops) {
-        if (!isFloatProduct(program, op)) continue;
-        const std::optional<Constant>& weights = program.values[op.inputs[1]].constant;
-        if (weights && !ranges.contains(weights->digest())) unknown.push_back(*weights);
-    }
-    std::vector<char> suits(unknown.size());
-    parallelFor(unknown.size(), [&](std::size_t i) { suits[i] = static_cast<char>(suitsHalf(unknown[i].tensor())); });
-    for (std::size_t i = 0; i < unknown.size(); ++i) ranges[unknown[i].digest()] = suits[i] != 0;
-}
-
 /// Sets of values that may come to share a buffer, and so must have one type.
 class Aliases {
 public:
@@ -133,6 +121,18 @@ void narrowWeights(Program& program, const WeightRanges& ranges) {
 }
 
 }  // namespace
+
+void measureWeights(const Program& program, WeightRanges& ranges) {
+    std::vector<Constant> unknown;
+    for (const Op& op : program.ops) {
+        if (!isFloatProduct(program, op)) continue;
+        const std::optional<Constant>& weights = program.values[op.inputs[1]].constant;
+        if (weights && !ranges.contains(weights->digest())) unknown.push_back(*weights);
+    }
+    std::vector<char> suits(unknown.size());
+    parallelFor(unknown.size(), [&](std::size_t i) { suits[i] = static_cast<char>(suitsHalf(unknown[i].tensor())); });
+    for (std::size_t i = 0; i < unknown.size(); ++i) ranges[unknown[i].digest()] = suits[i] != 0;
+}
 
 void narrowToHalf(Program& program, WeightRanges& ranges) {
     measureWeights(program, ranges);

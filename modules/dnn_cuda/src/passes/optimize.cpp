@@ -5,12 +5,14 @@ namespace cv::dnn_cuda {
 Schedule optimize(Program program, Target target, Optimizations optimizations, WeightRanges& ranges) {
     const bool half = target == Target::Fp16;
     if (half && optimizations.has(Optimization::Attention)) program = recognizeAttention(program);
-    if (optimizations.has(Optimization::InPlace)) program = rejoinSlices(program);
+    if (optimizations.has(Optimization::InPlace)) program = nestConcats(rejoinSlices(program));
     if (optimizations.has(Optimization::Hoisting)) program = hoistMaps(program);
     if (optimizations.has(Optimization::AffineFolding)) program = foldAffine(program);
     if (half && optimizations.has(Optimization::StemWidening)) program = widenStems(program);
     if (optimizations.has(Optimization::SplitReductions)) program = splitReductions(program);
     if (optimizations.has(Optimization::Fusion)) fuseMaps(program);
+    if (half) measureWeights(program, ranges);
+    if (optimizations.has(Optimization::Siblings)) program = mergeSiblings(program, ranges);
     if (half) narrowToHalf(program, ranges);
     Schedule schedule = placeValues(program, optimizations);
     planMemory(schedule, optimizations);

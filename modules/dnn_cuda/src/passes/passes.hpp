@@ -20,6 +20,9 @@ using WeightRanges = std::map<Digest, bool>;
 /// Where a concat puts neighbouring slices of one value together again, takes that value instead.
 [[nodiscard]] Program rejoinSlices(const Program& program);
 
+/// Where a concat starts with all the parts of an earlier one, takes that one instead, so that they share a buffer.
+[[nodiscard]] Program nestConcats(const Program& program);
+
 /// Gives a convolution of few channels and a large window whole vectors of channels to read, by a map in front.
 [[nodiscard]] Program widenStems(const Program& program);
 
@@ -34,6 +37,13 @@ using WeightRanges = std::map<Digest, bool>;
 
 /// Merges maps and reductions with each other, and into the convolution, product or pool before them.
 void fuseMaps(Program& program);
+
+/// Adds the weights of the program's products to `ranges`.
+void measureWeights(const Program& program, WeightRanges& ranges);
+
+/// Makes one product of several that read the same input and end alike, such as queries, keys and values.
+/// Weights that suit FP16 are kept apart from those that don't.
+[[nodiscard]] Program mergeSiblings(const Program& program, const WeightRanges& ranges);
 
 /// Stores the weights of products, and the activations around them, in FP16.
 void narrowToHalf(Program& program, WeightRanges& ranges);

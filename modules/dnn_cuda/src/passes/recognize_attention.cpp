@@ -133,10 +133,18 @@ std::optional<Term> asAttention(const Term& weights, const Term& transposedValue
 Program recognizeAttention(const Program& program) {
     Rewriter rewriter(program);
     return rewriter.run([&](const Op& op) {
-        // If others read the weights too, they must be stored anyway.
-        if (!op.is<MatMul>() || rewriter.readers(op.inputs[0]).size() > 1) return rewriter.copy(op);
-        const auto attention = asAttention(rewriter[op.inputs[0]], rewriter[op.inputs[1]], op.expression.shape);
-        return attention ? *attention : rewriter.copy(op);
+        if (!op.is<MatMul>()) return rewriter.copy(op);
+        // With the weights as the second factor, the product is attention transposed.
+        Shape shape = op.expression.shape;
+        for (const int side : {0, 1}) {
+            // If others read the weights too, they must be stored anyway.
+            if (rewriter.readers(op.inputs[side]).size() == 1) {
+                if (const auto attention = asAttention(rewriter[op.inputs[side]], rewriter[op.inputs[1 - side]], shape))
+                    return side == 0 ? *attention : swapAxes(*attention, -1, -2);
+            }
+            std::swap(shape.back(), shape.end()[-2]);
+        }
+        return rewriter.copy(op);
     });
 }
 

@@ -27,6 +27,7 @@ enum class Optimization : std::uint8_t {
     Hoisting,
     SplitReductions,
     Fusion,
+    Siblings,
     ChannelsLast,
     InPlace,
     MemoryReuse,
