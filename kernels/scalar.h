@@ -98,6 +98,11 @@ template <Float T> inline T roundToBFloat16(T x) { return convert<T>(convert<BFl
 // clang-format on
 
 template <class T>
+inline bool isNan(T a) {
+    return a != a;  // NOLINT(misc-redundant-expression): only NaN differs from itself
+}
+
+template <class T>
 inline T minimum(T a, T b) {
 #if __CUDA_ARCH__ >= 800
     if constexpr (kSame<T, float>) {
@@ -105,7 +110,7 @@ inline T minimum(T a, T b) {
         return a;
     }
 #endif
-    return a < b || a != a ? a : b;
+    return a < b || isNan(a) ? a : b;
 }
 
 template <class T>
@@ -116,7 +121,7 @@ inline T maximum(T a, T b) {
         return a;
     }
 #endif
-    return a > b || a != a ? a : b;
+    return a > b || isNan(a) ? a : b;
 }
 
 template <class T>
@@ -201,7 +206,7 @@ inline float coarseErf(float x) {
 /// The order of sorting: NaN is the largest.
 template <class T>
 inline bool sortsBefore(T a, T b) {
-    return a < b || (a == a && b != b);
+    return a < b || (!isNan(a) && isNan(b));
 }
 
 /// Whether two boxes, each (low, low, high, high), share more than `threshold` of their union.

@@ -25,6 +25,7 @@ bool isinf(float);
 unsigned long __cvta_generic_to_shared(const void*);
 void* memcpy(void*, const void*, unsigned long);
 void __syncthreads();
+void __syncwarp();
 int atomicMin(int*, int);
 template <class T> T min(T, T);
 template <class T> T max(T, T);

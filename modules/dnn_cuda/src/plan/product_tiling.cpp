@@ -23,8 +23,8 @@ Ints ProductTiling::parameters() const {
 }
 
 std::int64_t ProductTiling::rounds(const ProductShape& shape) const {
-    if (math == TileMath::Warpgroup) return ceilDiv(shape.slabs(), splits * warpsK);
-    return ceilDiv(chunksOf(shape), warpsK * chunks);
+    if (math == TileMath::Warpgroup) return ceilDiv(shape.slabs(), std::int64_t{splits} * warpsK);
+    return ceilDiv(chunksOf(shape), std::int64_t{warpsK} * chunks);
 }
 
 std::int64_t ProductTiling::rowBlocks(const ProductShape& shape) const {
