@@ -17,7 +17,8 @@ def main(build: Path, tidy: str, chosen: list[Path]) -> int:
 
     def check(file: Path) -> bool:
         device = ["--", *DEVICE_FLAGS, "-include", str(ROOT / "scripts/nvrtc_builtins.h")]
-        command = [tidy, "--quiet", str(file), *(device if file.suffix == ".cuh" else ["-p", str(build)])]
+        host = ["-p", str(build), "--extra-arg=-Wno-error"]  # the build's -Werror is meant for GCC's warnings
+        command = [tidy, "--quiet", str(file), *(device if file.suffix == ".cuh" else host)]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout, result.stderr, flush=True)
