@@ -32,7 +32,7 @@ public:
         }
     }
 
-    /// Copies shared memory to a block of the cluster, at the place that `to` has here, and counts it there.
+    /// Copies shared memory to another block of the cluster, at the place that `to` has here, and counts it there.
     /// The source must be published, and must stay until that block has it.
     __device__ void send(int block, const void* to, const void* from, int bytes) const {
         asm volatile(

@@ -29,7 +29,7 @@ public:
             const int bands =
                 ((seat.rowCount + kBand - 1) / kBand + Config::kSplits - 1 - seat.split) / Config::kSplits;
             counter().reset();
-            counter().expect(bands * kParts * kBandBytes);
+            counter().expect(bands * (kParts - Config::kWarpsK) * kBandBytes);
         }
     }
 
@@ -50,12 +50,11 @@ public:
             deposit(band, column + n * kTileColumns, sums[0], sums[1]);
             deposit(band + 1, column + n * kTileColumns, sums[2], sums[3]);
         }
+        if constexpr (kClustered) sendBands();
+        __syncthreads();
         if constexpr (kClustered) {
-            sendBands();
             counter().await(0);
             arriveInCluster();
-        } else {
-            __syncthreads();
         }
     }
 
@@ -86,7 +85,16 @@ private:
                (part * kOwnRows + own) * Config::kPartialPitch + column;
     }
 
+    __device__ bool isOwn(int band) const { return band % Config::kSplits == seat_.split; }
+
+    /// The band's place in the inbox of the block that takes it.
+    __device__ Sum* destination(int band) const {
+        return at(seat_.split * Config::kWarpsK + seat_.warpK, band / Config::kSplits * kBand, 0);
+    }
+
+    /// A copy may only go to another block, so the block's own bands go straight to its inbox.
     __device__ Sum* laidOut(int band) const {
+        if (!kClustered || isOwn(band)) return destination(band);
         return sharedMemory<Sum>() + (seat_.warpK * Sizes::kRows + band * kBand) * Config::kPartialPitch;
     }
 
@@ -95,15 +103,14 @@ private:
                     Vec<Sum, 2>{first, second});
     }
 
-    /// Each warp sends the two that it has laid out.
+    /// Each warp has laid out two.
     __device__ void sendBands() const {
         static_assert(!kClustered || (Config::kTilesM == 1 && Config::kWarpsN == 1));
         publishFromWarp();
         const int band = seat_.warpM * 2 + seat_.lane;
-        if (seat_.lane >= 2 || band * kBand >= seat_.rowCount) return;
-        counter().send(seat_.sharer * Config::kSplits + band % Config::kSplits,
-                       at(seat_.split * Config::kWarpsK + seat_.warpK, band / Config::kSplits * kBand, 0),
-                       laidOut(band), kBandBytes);
+        if (seat_.lane >= 2 || isOwn(band) || band * kBand >= seat_.rowCount) return;
+        counter().send(seat_.sharer * Config::kSplits + band % Config::kSplits, destination(band), laidOut(band),
+                       kBandBytes);
     }
 
     const Seat<Config>& seat_;

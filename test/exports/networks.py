@@ -14,6 +14,11 @@ sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 import zoo
 
 
+def pictures(shape):
+    """With the contrast of photographs. The zoo's are so flat that FP16 alone costs 2e-3 of their finest detail."""
+    return ((zoo.Case("", shape).pictures() - 0.5) * 2.5 + 0.5).clamp(0, 1)
+
+
 @dataclass(frozen=True)
 class Network:
     build: Callable[[], nn.Module]
@@ -24,7 +29,7 @@ class Network:
 
     def inputs(self, shape):
         if not self.tokens:
-            return (zoo.Case("", shape).pictures(),)
+            return (pictures(shape),)
         return torch.randint(1000, shape), (torch.arange(shape[1]) < shape[1] - 3).long().repeat(shape[0], 1)
 
 
@@ -45,10 +50,10 @@ def calibrated(model, side, call=None):
     model.eval()
     for layer in model.modules():
         if isinstance(layer, nn.BatchNorm2d):
-            layer.train().eps = 0.01
+            layer.train().eps = 0.03
     wrapped = Wrapped(model, call or (lambda model, x: model(x)))
     with torch.no_grad():
-        wrapped(zoo.Case("", (8, 3, side, side)).pictures())
+        wrapped(pictures((8, 3, side, side)))
     return wrapped.eval()
 
 

@@ -1,9 +1,13 @@
 #include "opencv2/dnn_cuda/csl/nvrtc.hpp"
 
 #include <algorithm>
+#include <filesystem>
+#include <mutex>
 
+#include <dlfcn.h>
 #include <nvrtc.h>
 
+#include "csl/shared_library.hpp"
 #include "opencv2/dnn_cuda/csl/check.hpp"
 #include "opencv2/dnn_cuda/csl/device.hpp"
 #include "support/arithmetic.hpp"
@@ -29,6 +33,21 @@ std::string productOf(nvrtcProgram program, GetSize getSize, Get get) {
     return bytes;
 }
 
+std::string version() {
+    int major = 0;
+    int minor = 0;
+    check(nvrtcVersion(&major, &minor));
+    return fmt::format("{}.{}", major, minor);
+}
+
+/// NVRTC opens this library by its bare name, and so misses it where its own folder is on no search path, as with pip.
+void loadBuiltins() {
+    Dl_info nvrtc{};
+    if (dladdr(reinterpret_cast<void*>(&nvrtcVersion), &nvrtc) == 0) fail("can't tell where NVRTC was loaded from");
+    const SharedLibrary staysLoaded(
+        std::filesystem::path(nvrtc.dli_fname).replace_filename("libnvrtc-builtins.so." + version()));
+}
+
 /// The newest architecture that NVRTC knows, up to `wanted`.
 int knownArchitecture(int wanted) {
     int count = 0;
@@ -48,11 +67,8 @@ Compiler::Compiler(int architecture, int deviceArchitecture, std::span<const Hea
     options_ = {fmt::format("--gpu-architecture={}_{}{}", machineCode_ ? "sm" : "compute",
                             knownArchitecture(architecture), hopper ? "a" : ""),
                 "--std=c++20", "--device-as-default-execution-space", "--minimal", "--no-cache"};
-    int major = 0;
-    int minor = 0;
-    check(nvrtcVersion(&major, &minor));
     Digester digester;
-    digester.add(major, minor, options_);
+    digester.add(version(), options_);
     for (const Header& header : headers) digester.add(digestOf(header.name), digestOf(header.text));
     fingerprint_ = digester.finish().hex();
 }
@@ -66,6 +82,8 @@ std::string Compiler::compile(const std::string& source) const {
 }
 
 std::string Compiler::runNvrtc(const std::string& source) const {
+    static std::once_flag once;
+    std::call_once(once, loadBuiltins);
     std::vector<const char*> names;
     std::vector<const char*> texts;
     for (const Header& header : headers_) {
