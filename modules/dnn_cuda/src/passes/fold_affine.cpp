@@ -14,12 +14,10 @@ struct Affine {
     Term input, weights;
     std::optional<Term> bias;
 
-    [[nodiscard]] int channelAxis() const { return product->is<Convolution>() ? 1 : input.rank() - 1; }
-
     [[nodiscard]] bool isPerChannel(const Term& x) const {
-        const std::int64_t extent = x.extent(channelAxis());
+        const std::int64_t extent = x.extent(channelAxis(*product));
         return x.constant() != nullptr && x.count() == extent &&
-               (extent == 1 || extent == product->expression.shape[channelAxis()]);
+               (extent == 1 || extent == product->expression.shape[channelAxis(*product)]);
     }
 
     [[nodiscard]] Affine scaled(Opcode function, const Term& factor) const {

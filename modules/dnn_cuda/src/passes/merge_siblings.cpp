@@ -11,7 +11,6 @@ namespace {
 
 using Siblings = std::vector<const Op*>;
 
-int channelAxis(const Op& product) { return product.is<Convolution>() ? 1 : rankOf(product.expression.shape) - 1; }
 std::int64_t channelsOf(const Op& product) { return product.expression.shape[channelAxis(product)]; }
 
 /// For each value, whether only products and attention read it, at once or through views. They take a slice of a

@@ -6,6 +6,11 @@
 
 namespace cv::dnn_cuda {
 
+/// The axis of a product's result that runs over the rows of its weights.
+[[nodiscard]] inline int channelAxis(const Op& product) {
+    return product.is<Convolution>() ? 1 : rankOf(product.expression.shape) - 1;
+}
+
 /// Builds a program again, op by op, so that a pass can say what it wants with the Builder's algebra.
 class Rewriter {
 public:

@@ -178,9 +178,10 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
     return KernelWriter(warpgroups ? "warpgroup_product.cuh" : "product.cuh",
                         warpgroups ? "warpgroupProduct" : "product", tiling->threads())
         .clusterOf(tiling->splits * tiling->sharers)
-        .residentBlocks(std::clamp(std::min(65536 / std::max(roundUp(registers, 8), 64) / tiling->threads(),
-                                            1 + narrow<int>(machine.sharedBytesPerBlock / tiling->sharedBytes(shape))),
-                                   1, 16))
+        .residentBlocks(
+            std::clamp(std::min(ProductTiling::kRegisterFile / std::max(roundUp(registers, 8), 64) / tiling->threads(),
+                                1 + narrow<int>(machine.sharedBytesPerBlock / tiling->sharedBytes(shape))),
+                       1, 16))
         .alias("Tile", tileClass(tiling->math, shape.element))
         .alias("Input", step.inputs[0].type)
         .taps("Window", shape.window.extents)

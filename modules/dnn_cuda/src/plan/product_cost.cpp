@@ -16,12 +16,11 @@ double real(std::int64_t count) { return static_cast<double>(count); }
 struct Load {
     Load(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine)
         : rows(tiling.rows()), columns(tiling.columns()), usedRows(real(tiling.rowsOfBlock(shape))) {
-        constexpr int kRegisterFile = 65536;
         constexpr int kMostThreads = 2048;
         const int cluster = tiling.splits * tiling.sharers;
         // Large clusters leave some multiprocessors over.
         const int usable = std::max(machine.multiprocessors - (cluster > 4 ? 12 : cluster > 2 ? 4 : 0), 1);
-        const int resident = std::min({kRegisterFile / (tiling.threads() * tiling.registers(shape)),
+        const int resident = std::min({ProductTiling::kRegisterFile / (tiling.threads() * tiling.registers(shape)),
                                        narrow<int>(machine.sharedBytesPerBlock / (tiling.sharedBytes(shape) + 1024)),
                                        kMostThreads / tiling.threads()});
         const std::int64_t busiest = ceilDiv(tiling.blocks(shape), usable);

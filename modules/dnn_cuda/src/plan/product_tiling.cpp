@@ -72,7 +72,6 @@ int ProductTiling::registers(const ProductShape& shape) const {
 }
 
 bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) const {
-    constexpr int kRegisterFile = 65536;
     if (threads() > 512 || (stages == 1 && refills(shape)) || sharedBytes(shape) > machine.sharedBytesPerBlock ||
         registers(shape) > std::min(kRegisterFile / roundUp(threads(), 128), 255)) {
         return false;

@@ -16,6 +16,7 @@ struct ProductTiling {
     static constexpr int kTileRows = 16;
     static constexpr int kTileColumns = 8;
     static constexpr int kChunkBytes = 64;
+    static constexpr int kRegisterFile = 65536;
     /// The widths, in tiles, for which there is a warpgroup instruction.
     static constexpr std::array kWarpgroupTiles{2, 3, 4, 6, 8, 9, 10, 12, 16};
 

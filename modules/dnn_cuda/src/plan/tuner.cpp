@@ -159,7 +159,7 @@ private:
         if (!step.isProduct()) return fmt::format("'{}'", step.origin);
         const ProductShape shape(step);
         return fmt::format("'{}' ({} x {} x {} x {}, {} taps)", step.origin, shape.groups, shape.rows, shape.columns,
-                           shape.depth, shape.depth / shape.channels);
+                           shape.depth, shape.taps());
     }
 
     double timeWhole(int launches) {
