@@ -31,11 +31,12 @@ def prepare(folder: Path, case: Case) -> None:
     if (folder / f"{case}.expected.npy").exists():
         return
     torch.set_num_threads(4)
-    model, blob = case.build(), case.pictures()
+    model, blob = case.build(), case.blob()
     zoo.export(model, blob, folder / f"{case}.onnx")
     np.save(folder / f"{case}.input.npy", blob.numpy())
     with torch.no_grad():
-        np.save(folder / f"{case}.expected.npy", model.double()(blob.double()).numpy())
+        expected = model.double().cuda()((blob.double() if blob.is_floating_point() else blob).cuda())
+    np.save(folder / f"{case}.expected.npy", expected.cpu().numpy())
 
 
 def output_of(program: str, *arguments: object, **environment: str) -> str:

@@ -43,10 +43,12 @@ class Peer:
         torch.backends.mha.set_fastpath_enabled(True)
         fold_batch_norms(model)
         model = model.to("cuda", dtype, memory_format=layout)
-        self.host = case.pictures()
+        self.host = case.blob()
         self.blob = self.host.cuda()
         # Kept, because it owns the weights that the graph reads.
-        self.forward = torch.compile(lambda x: model(x.to(dtype, memory_format=layout)).float())
+        self.forward = torch.compile(
+            lambda x: model(x.to(dtype, memory_format=layout) if x.is_floating_point() else x).float()
+        )
         self.graph = torch.cuda.CUDAGraph()
         with torch.no_grad():
             for _ in range(3):

@@ -1,14 +1,18 @@
 """The benchmark's networks, with seeded random weights."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
 import torchvision
 from detector import Detector
+from image_to_image import UNet, Upscaler
 from torch import nn
 
 NETWORKS = ["resnet50", "mobilenet_v2", "efficientnet_b0", "yolov8n", "convnext_tiny", "vit_b_16"]
+USUAL_SHAPES = {"yolo": (1, 3, 640, 640), "unet": (1, 3, 320, 480), "upscaler": (1, 3, 720, 1280), "bert": (1, 128)}
+VOCABULARY = 30522
 
 
 @dataclass(frozen=True)
@@ -21,8 +25,8 @@ class Case:
     @classmethod
     def parse(cls, text: str) -> "Case":
         network, _, shape = text.partition(":")
-        side = 640 if network == "yolov8n" else 224
-        return cls(network, tuple(map(int, shape.split("x"))) if shape else (1, 3, side, side))
+        usual = next((usual for name, usual in USUAL_SHAPES.items() if network.startswith(name)), (1, 3, 224, 224))
+        return cls(network, tuple(map(int, shape.split("x"))) if shape else usual)
 
     def __str__(self) -> str:
         return f"{self.network}:{'x'.join(map(str, self.shape))}"
@@ -33,14 +37,54 @@ class Case:
         noise = [torch.rand(count or batch, channels, side, side) for side in (1, 4, 16, 64, max(size))]
         return torch.stack([nn.functional.interpolate(layer, size, mode="bilinear") for layer in noise]).mean(0)
 
+    def blob(self) -> torch.Tensor:
+        return torch.randint(VOCABULARY, self.shape) if self.network == "bert" else self.pictures()
+
     def build(self) -> nn.Module:
         torch.manual_seed(0)
         torch.backends.mha.set_fastpath_enabled(False)
-        model = Detector() if self.network == "yolov8n" else torchvision.models.get_model(self.network)
+        model = create(self.network)
         condition(model)
-        with torch.no_grad():
-            model.train()(self.pictures(8))
+        norms = [layer for layer in model.eval().modules() if isinstance(layer, nn.BatchNorm2d)]
+        if norms:
+            nn.ModuleList(norms).train()
+            with torch.no_grad():
+                model(self.pictures(8))
         return model.eval()
+
+
+class Wrapped(nn.Module):
+    """A model, and what to do with it to get plain tensors."""
+
+    def __init__(self, model: nn.Module, call: Callable[..., object]) -> None:
+        super().__init__()
+        self.model, self.call = model, call
+
+    def forward(self, *inputs: torch.Tensor) -> object:
+        return self.call(self.model, *inputs)
+
+
+def create(network: str) -> nn.Module:
+    """One of ours, `bert`, a detector of Ultralytics, `timm.NAME`, or else a classifier of torchvision."""
+    ours = {"yolov8n": Detector, "unet": UNet, "upscaler": Upscaler}
+    if network in ours:
+        return ours[network]()
+    if network == "bert":
+        import transformers
+
+        encoder = transformers.BertModel(transformers.BertConfig(vocab_size=VOCABULARY))
+        return Wrapped(encoder, lambda model, tokens: model(tokens, (tokens != 1).long())[0])
+    if network.startswith("yolo"):
+        from ultralytics.nn.tasks import DetectionModel
+
+        detector = DetectionModel(f"{network}.yaml", verbose=False)
+        detector.model[-1].export, detector.model[-1].format, detector.model[-1].dynamic = True, "onnx", True
+        return detector
+    if network.startswith("timm."):
+        import timm
+
+        return timm.create_model(network.removeprefix("timm."))
+    return torchvision.models.get_model(network)
 
 
 def condition(model: nn.Module) -> None:

@@ -29,7 +29,7 @@ struct RunningSoftmax {
     float sum = 0;
 
     /// exp(x - largest), and zero while everything is masked.
-    __device__ float weigh(float x) const { return __expf(x - (largest == minusInfinity() ? 0 : largest)); }
+    __device__ float weigh(float x) const { return scalar::quickExp(x - (largest == minusInfinity() ? 0 : largest)); }
 
     /// Returns the factor by which that shrinks the earlier weights.
     __device__ float raiseTo(float x) {
@@ -58,30 +58,42 @@ public:
 
     /// `head` is zero on the last two axes.
     __device__ AttentionWarp(const AttentionArguments<Config>& arguments, const Coord<Config::kRank>& head,
-                             Index firstRow, Index rows)
+                             Index firstRow, Index rows, Index firstKey)
         : arguments_(arguments),
           head_(head),
           g_(static_cast<int>(threadIdx.x % kWarp / kPiecesPerChunk)),
           t_(static_cast<int>(threadIdx.x % kPiecesPerChunk)) {
 #pragma unroll
-        for (int row = 0; row < kOwnRows; ++row) rows_[row] = min(firstRow + row * (kTileRows / 2) + g_, rows - 1);
+        for (int row = 0; row < kOwnRows; ++row) {
+            rows_[row] = min(firstRow + row * (kTileRows / 2) + g_, rows - 1);
+            ownQueries_[row] = settled(rowOf(arguments.queries, rows_[row]) + t_ * 8);
+        }
+        ownKeys_ = settled(rowOf(arguments.keys, firstKey + g_) + t_ * 8);
+        ownValues_ = settled(rowOf(arguments.values, firstKey + 2 * t_) + g_ * kEighth);
     }
 
     __device__ void loadQueries() {
 #pragma unroll
-        for (int row = 0; row < kOwnRows; ++row) loadPieces(arguments_.queries, rows_[row], queries_[row]);
+        for (int row = 0; row < kOwnRows; ++row) loadPieces(ownQueries_[row], queries_[row]);
     }
 
-    __device__ void attend(Index firstKey) {
-        const Index lastKey = static_cast<Index>(arguments_.keyCount) - 1;
+    /// The keys from `firstKey` on, which lie `passed` keys beyond the warp's first.
+    __device__ void attend(Index firstKey, Index passed) {
+        // Keys past the end repeat the last, and are masked.
+        const Index last = static_cast<Index>(arguments_.keyCount) - 1 - firstKey + passed;
         Piece keys[Config::kKeyTiles][kChunks];
         ValueRow values[Config::kKeyTiles][2];
 #pragma unroll
         for (int tile = 0; tile < Config::kKeyTiles; ++tile)
-            loadPieces(arguments_.keys, min(firstKey + tile * kTileColumns + g_, lastKey), keys[tile]);
+            loadPieces(ownKeys_ + min(passed + tile * kTileColumns, last - g_) * arguments_.keys.stride(kRowAxis),
+                       keys[tile]);
 #pragma unroll
-        for (int i = 0; i < 2 * Config::kKeyTiles; ++i)
-            values[i / 2][i % 2] = loadValues(min(ownKey(firstKey, i), lastKey));
+        for (int i = 0; i < 2 * Config::kKeyTiles; ++i) {
+            const Index key = min(passed + i / 2 * kTileColumns + i % 2, last - 2 * t_);
+            values[i / 2][i % 2] = loadValues(ownValues_ + key * arguments_.values.stride(kRowAxis));
+        }
+        // Or the compiler puts off loading the values, and they take a trip to memory of their own.
+        __syncwarp();
 #pragma unroll
         for (int m = 0; m < Config::kTilesM; ++m) {
             Scores scores = {};
@@ -126,20 +138,27 @@ private:
         return operand.data + operand.offset(head_) + row * operand.stride(kRowAxis);
     }
 
-    __device__ void loadPieces(const Operand<Half, Config::kRank>& operand, Index row, Piece (&pieces)[kChunks]) const {
+    /// Keeps the compiler from putting off an address's arithmetic until it is used.
+    __device__ static const Half* settled(const Half* address) {
+        asm volatile("" : "+l"(address));
+        __builtin_assume(__isGlobal(address));
+        return address;
+    }
+
+    __device__ void loadPieces(const Half* first, Piece (&pieces)[kChunks]) const {
 #pragma unroll
         for (int chunk = 0; chunk < kChunks; ++chunk) {
-            const int k = chunk * kChunkDepth + t_ * 8;
-            pieces[chunk] = loadWordsIf<8>(Config::kKeyDepth % kChunkDepth == 0 || k < Config::kKeyDepth,
-                                           rowOf(operand, row) + k)[0];
+            const bool inside =
+                Config::kKeyDepth % kChunkDepth == 0 || chunk * kChunkDepth + t_ * 8 < Config::kKeyDepth;
+            pieces[chunk] = loadWordsIf<8>(inside, first + chunk * kChunkDepth)[0];
         }
     }
 
-    __device__ ValueRow loadValues(Index key) const {
+    __device__ static ValueRow loadValues(const Half* first) {
         ValueRow row;
 #pragma unroll
         for (int i = 0; i < kEighth / kValueWidth; ++i)
-            row[i] = loadWordsIf<kValueWidth>(true, rowOf(arguments_.values, key) + g_ * kEighth + i * kValueWidth);
+            row[i] = loadWordsIf<kValueWidth>(true, first + i * kValueWidth);
         return row;
     }
 
@@ -193,6 +212,7 @@ private:
     Coord<Config::kRank> head_;
     int g_, t_;
     Index rows_[kOwnRows];
+    const Half *ownQueries_[kOwnRows], *ownKeys_, *ownValues_;
     Piece queries_[kOwnRows][kChunks];
     RunningSoftmax softmaxes_[kOwnRows];
     Vec<float, 4> sums_[Config::kTilesM][kEighth] = {};
@@ -232,13 +252,14 @@ __device__ void attention(const AttentionArguments<Config>& arguments, const Bod
     const Index rows = body.space.extents[kRowAxis].value();
     Coord<Body::kRank> at = {};
     body.space.template locate<0, kRowAxis>(block, at);
-    Warp warp(arguments, at, firstRow + warpM * Warp::kRows, rows);
+    const Index firstKey = warpK * Warp::kKeys;
+    Warp warp(arguments, at, firstRow + warpM * Warp::kRows, rows, firstKey);
 
     awaitPrevious();
     warp.loadQueries();
 #pragma unroll 1
-    for (Index key = warpK * Warp::kKeys; key < arguments.keyCount; key += Config::kWarpsK * Warp::kKeys)
-        warp.attend(key);
+    for (Index key = firstKey; key < static_cast<Index>(arguments.keyCount); key += Config::kWarpsK * Warp::kKeys)
+        warp.attend(key, key - firstKey);
 
     auto* const sums = sharedMemory<float>();
     auto* const softmaxes = reinterpret_cast<RunningSoftmax*>(sums + Config::kWarpsK * kRows * Config::kPitch);

@@ -2,6 +2,7 @@
 
 #include "cluster.cuh"
 #include "product_geometry.cuh"
+#include "row_moments.cuh"
 
 namespace cv::dnn_cuda::kernels {
 
@@ -38,7 +39,8 @@ public:
         return kClustered ? (own / kBand * Config::kSplits + seat_.split) * kBand + own % kBand : own;
     }
 
-    __device__ void gather(const typename Config::Tile (&tiles)[Config::kTilesM][Config::kTilesN]) const {
+    __device__ void gather(const typename Config::Tile (&tiles)[Config::kTilesM][Config::kTilesN],
+                           const RowMoments<Config>& moments) const {
         __syncthreads();
         const int column = seat_.warpN * Config::kTilesN * kTileColumns + seat_.lane % kPiecesPerChunk * 2;
 #pragma unroll
@@ -50,6 +52,7 @@ public:
             deposit(band, column + n * kTileColumns, sums[0], sums[1]);
             deposit(band + 1, column + n * kTileColumns, sums[2], sums[3]);
         }
+        if constexpr (Config::kTakesMoments) deposit(moments);
         if constexpr (kClustered) sendBands();
         __syncthreads();
         if constexpr (kClustered) {
@@ -64,6 +67,16 @@ public:
     }
 
     template <int Width>
+    __device__ static auto result(int own, int column) {
+        if constexpr (Config::kTakesMoments) {
+            return SumsWithMoments<Width>{total<Width>(own, column), total<2>(own, Sizes::kColumns)};
+        } else {
+            return total<Width>(own, column);
+        }
+    }
+
+private:
+    template <int Width>
     __device__ static Vec<Sum, Width> total(int own, int column) {
         Vec<Sum, Width> sums = loadVector<Width>(at(0, own, column));
 #pragma unroll
@@ -75,7 +88,6 @@ public:
         return sums;
     }
 
-private:
     __device__ static ArrivalCounter counter() {
         return ArrivalCounter(sharedMemory<UInt64>() + Config::kInboxOffset / sizeof(UInt64) - 1);
     }
@@ -101,6 +113,16 @@ private:
     __device__ void deposit(int band, int column, Sum first, Sum second) const {
         storeVector(laidOut(band) + seat_.lane / kPiecesPerChunk * Config::kPartialPitch + column,
                     Vec<Sum, 2>{first, second});
+    }
+
+    /// They travel as two more columns.
+    __device__ void deposit(const RowMoments<Config>& moments) const {
+#pragma unroll
+        for (int own = 0; own < 2 * Config::kTilesM; ++own) {
+            const Vec<float, 2> both = moments.finish(own);
+            if (seat_.warpN == 0 && seat_.lane % kPiecesPerChunk == 0)
+                deposit(seat_.warpM * Config::kTilesM * 2 + own, Sizes::kColumns, both[0], both[1]);
+        }
     }
 
     /// Each warp has laid out two.

@@ -42,6 +42,7 @@ __device__ void product(const ProductArguments<Config>& arguments, const Body& b
     if constexpr (Config::kLoadsEpilogueEarly) epilogue.loadVariables();
 
     typename Config::Tile tiles[Config::kTilesM][Config::kTilesN];
+    RowMoments<Config> moments;
     const int rounds = kSingleRound ? 1 : static_cast<int>((arguments.depth() - 1) / Tiling<Config>::kRoundDepth) + 1;
 #pragma unroll 1
     for (int round = 0; round < rounds; ++round) {
@@ -53,6 +54,8 @@ __device__ void product(const ProductArguments<Config>& arguments, const Body& b
 #pragma unroll
         for (int chunk = 0; chunk < Config::kChunks; ++chunk) {
 #pragma unroll
+            for (int own = 0; own < 2 * Config::kTilesM; ++own) moments.add(own, rows.of[chunk][own]);
+#pragma unroll
             for (int n = 0; n < Config::kTilesN; ++n) {
 #pragma unroll
                 for (int m = 0; m < Config::kTilesM; ++m) {
@@ -63,7 +66,7 @@ __device__ void product(const ProductArguments<Config>& arguments, const Body& b
         }
         rows = next;
     }
-    epilogue.finish(tiles);
+    epilogue.finish(tiles, moments);
 }
 
 }  // namespace cv::dnn_cuda::kernels

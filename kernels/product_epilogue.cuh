@@ -5,7 +5,7 @@
 namespace cv::dnn_cuda::kernels {
 
 /// Hands a block's sums to the body, in vectors that suit the output.
-template <class Config, class Body>
+template <class Config, class Body, class Rows = Seat<Config>>
 class ProductEpilogue {
     using Sizes = Tiling<Config>;
     static constexpr int kWidth = Body::kWidth;
@@ -17,8 +17,7 @@ class ProductEpilogue {
     static constexpr int kBatch = kOwnItems < Config::kEpilogueBatch ? kOwnItems : Config::kEpilogueBatch;
 
 public:
-    __device__ ProductEpilogue(const Body& body, const Seat<Config>& seat)
-        : body_(body), seat_(seat), partials_(seat) {}
+    __device__ ProductEpilogue(const Body& body, const Rows& seat) : body_(body), seat_(seat), partials_(seat) {}
 
     __device__ void loadConstants(int first = 0) {
 #pragma unroll
@@ -30,7 +29,7 @@ public:
             const int row = partials_.rowOf(item.ownRow);
             item.at = seat_.locateRow(row, body_.space);
             item.at[Config::kRank - 1] = seat_.firstColumn + item.column;
-            item.wanted = index < kItems && row < seat_.rowCount &&
+            item.wanted = index < kItems && seat_.hasRow(row) &&
                           item.at[Config::kRank - 1] < body_.space.extents[Config::kRank - 1].value();
             if (item.wanted) body_.loadConstants(item.at, item.loaded);
         }
@@ -43,8 +42,9 @@ public:
         }
     }
 
-    __device__ void finish(const typename Config::Tile (&tiles)[Config::kTilesM][Config::kTilesN]) {
-        partials_.gather(tiles);
+    __device__ void finish(const typename Config::Tile (&tiles)[Config::kTilesM][Config::kTilesN],
+                           const RowMoments<Config>& moments) {
+        partials_.gather(tiles, moments);
 #pragma unroll 1
         for (int first = 0; first < kOwnItems; first += kBatch) {
             if (first > 0 || !Config::kLoadsEpilogueEarly) {
@@ -56,7 +56,7 @@ public:
                 const Item& item = items_[i];
                 if (item.wanted)
                     body_.store(item.at, body_.evaluate(item.at, item.loaded,
-                                                        partials_.template total<kWidth>(item.ownRow, item.column)));
+                                                        partials_.template result<kWidth>(item.ownRow, item.column)));
             }
         }
         partials_.leave();
@@ -71,7 +71,7 @@ private:
     };
 
     const Body& body_;
-    const Seat<Config>& seat_;
+    const Rows& seat_;
     PartialSums<Config> partials_;
     Item items_[kBatch];
 };

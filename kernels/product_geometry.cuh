@@ -57,14 +57,19 @@ struct Seat {
     Index firstRow, firstColumn;
     Coord<Config::kRank> group = {};  ///< zero along the other axes
 
-    __device__ Seat(const ProductArguments<Config>& arguments, const Space<Config::kRank>& space)
+    __device__ static Index clusterIndex() {
+        return static_cast<Index>(blockIdx.x / (Config::kSplits * Config::kSharers));
+    }
+
+    /// `block` counts the parts of the result, along the columns first. A cluster has one number.
+    __device__ Seat(const ProductArguments<Config>& arguments, const Space<Config::kRank>& space,
+                    Index block = clusterIndex())
         : lane(static_cast<int>(threadIdx.x % kWarp)),
           warpM(static_cast<int>(threadIdx.x / kWarp % Config::kWarpsM)),
           warpN(static_cast<int>(threadIdx.x / (kWarp * Config::kWarpsM) % Config::kWarpsN)),
           warpK(static_cast<int>(threadIdx.x / (kWarp * Config::kWarpsM * Config::kWarpsN) % Config::kWarpsK)),
           split(static_cast<int>(blockIdx.x % Config::kSplits)),
           sharer(static_cast<int>(blockIdx.x / Config::kSplits % Config::kSharers)) {
-        auto block = static_cast<Index>(blockIdx.x / (Config::kSplits * Config::kSharers));
         firstColumn = arguments.columnBlocks.divide(block) * Tiling<Config>::kColumns;
         const auto rowsOfBlock = static_cast<Index>(arguments.rowsOfBlock);
         if constexpr (Config::kGroupRank > 0) {
@@ -74,7 +79,13 @@ struct Seat {
             firstRow = (block * Config::kSharers + sharer) * rowsOfBlock;
         }
         rowCount = static_cast<int>(min(rowsOfBlock, static_cast<Index>(arguments.rows) - firstRow));
+        if (Config::kSharers > 1 && rowCount <= 0) {  // it is here only to fill its cluster
+            rowCount = 0;
+            firstRow = static_cast<Index>(arguments.rows) - 1;
+        }
     }
+
+    __device__ bool hasRow(int row) const { return row < rowCount; }
 
     /// The coordinates of one of the block's rows. Those past its end repeat the last.
     __device__ Coord<Config::kRank> locateRow(int row, const Space<Config::kRank>& space) const {
@@ -82,57 +93,6 @@ struct Seat {
         space.template locate<Config::kGroupRank, Config::kRank - 1>(firstRow + min(row, rowCount - 1), at);
         return at;
     }
-};
-
-/// Finds the elements of a thread's rows in the input. For a convolution, a row is a pixel's window.
-template <class Config, int Rows>
-class RowLocator {
-    using Window = Config::Window;
-
-public:
-    static constexpr Index kPadding = Index{1} << (8 * sizeof(Index) - 1);
-
-    __device__ RowLocator(const ProductArguments<Config>& arguments, const Seat<Config>& seat,
-                          const Space<Config::kRank>& space, int first, int step)
-        : arguments_(arguments) {
-#pragma unroll
-        for (int row = 0; row < Rows; ++row) {
-            const auto at = seat.locateRow(first + row * step, space);
-            bases_[row] = arguments.input.offset(at);
-#pragma unroll
-            for (int axis = 0; axis < Window::kRank; ++axis) {
-                origins_[row][axis] = arguments.axes[axis].origin(at[Config::kRank - 1 - Window::kRank + axis]);
-                bases_[row] += arguments.axes[axis].offset(origins_[row][axis]);
-            }
-        }
-    }
-
-    /// Each row's element at depth `k`, or kPadding.
-    template <bool WithinDepth>
-    __device__ void locate(Index k, Index (&offsets)[Rows]) const {
-        Index tap = Window::kCount > 1 ? k : 0;
-        const Index channel = Window::kCount > 1 ? arguments_.splitDepth(tap) : k;
-        const auto within = Window::locate(static_cast<unsigned>(tap));
-        Index shift = Config::kLoadWidth > 1 ? channel : channel * static_cast<Index>(arguments_.channelPitch);
-#pragma unroll
-        for (int axis = 0; axis < Window::kRank; ++axis)
-            shift += arguments_.axes[axis].offset(arguments_.axes[axis].reach(within[axis]));
-#pragma unroll
-        for (int row = 0; row < Rows; ++row) {
-            bool inside = WithinDepth || k < arguments_.depth();
-#pragma unroll
-            for (int axis = 0; axis < Window::kRank; ++axis) {
-                inside = inside & arguments_.axes[axis].contains(origins_[row][axis] +
-                                                                 arguments_.axes[axis].reach(within[axis]));
-            }
-            offsets[row] = inside ? bases_[row] + shift : kPadding;
-        }
-    }
-
-private:
-    const ProductArguments<Config>& arguments_;
-    Index bases_[Rows];
-    Index origins_[Rows][Window::kSlots];
 };
 
 }  // namespace cv::dnn_cuda::kernels

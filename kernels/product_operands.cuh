@@ -66,6 +66,57 @@ private:
     Index columns_;
 };
 
+/// Finds the elements of a thread's rows in the input. For a convolution, a row is a pixel's window.
+template <class Config, int Rows>
+class RowLocator {
+    using Window = Config::Window;
+
+public:
+    static constexpr Index kPadding = Index{1} << (8 * sizeof(Index) - 1);
+
+    __device__ RowLocator(const ProductArguments<Config>& arguments, const Seat<Config>& seat,
+                          const Space<Config::kRank>& space, int first, int step)
+        : arguments_(arguments) {
+#pragma unroll
+        for (int row = 0; row < Rows; ++row) {
+            const auto at = seat.locateRow(first + row * step, space);
+            bases_[row] = arguments.input.offset(at);
+#pragma unroll
+            for (int axis = 0; axis < Window::kRank; ++axis) {
+                origins_[row][axis] = arguments.axes[axis].origin(at[Config::kRank - 1 - Window::kRank + axis]);
+                bases_[row] += arguments.axes[axis].offset(origins_[row][axis]);
+            }
+        }
+    }
+
+    /// Each row's element at depth `k`, or kPadding.
+    template <bool WithinDepth>
+    __device__ void locate(Index k, Index (&offsets)[Rows]) const {
+        Index tap = Window::kCount > 1 ? k : 0;
+        const Index channel = Window::kCount > 1 ? arguments_.splitDepth(tap) : k;
+        const auto within = Window::locate(static_cast<unsigned>(tap));
+        Index shift = Config::kLoadWidth > 1 ? channel : channel * static_cast<Index>(arguments_.channelPitch);
+#pragma unroll
+        for (int axis = 0; axis < Window::kRank; ++axis)
+            shift += arguments_.axes[axis].offset(arguments_.axes[axis].reach(within[axis]));
+#pragma unroll
+        for (int row = 0; row < Rows; ++row) {
+            bool inside = WithinDepth || k < arguments_.depth();
+#pragma unroll
+            for (int axis = 0; axis < Window::kRank; ++axis) {
+                inside = inside & arguments_.axes[axis].contains(origins_[row][axis] +
+                                                                 arguments_.axes[axis].reach(within[axis]));
+            }
+            offsets[row] = inside ? bases_[row] + shift : kPadding;
+        }
+    }
+
+private:
+    const ProductArguments<Config>& arguments_;
+    Index bases_[Rows];
+    Index origins_[Rows][Window::kSlots];
+};
+
 /// Gathers a warp's rows of the input straight into registers.
 template <class Config>
 class RowGatherer {

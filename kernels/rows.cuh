@@ -7,7 +7,7 @@
 namespace cv::dnn_cuda::kernels {
 
 /// From its lowest bit up, a thread's index holds: one of several neighbouring rows, its place in the team, and
-/// one of several more rows.
+/// one of several more rows. A block has up to Config::kThreads.
 template <class Config>
 struct RowsArguments {
     Int64 rows;   ///< in vectors, if those run across rows
@@ -32,7 +32,7 @@ public:
           member_(static_cast<int>(threadIdx.x) >> lowBit_ & (team_ - 1)),
           items_(static_cast<Index>(arguments.items)) {
         const auto thread = static_cast<int>(threadIdx.x);
-        const Index row = static_cast<Index>(blockIdx.x) * (Config::kThreads >> arguments.teamBits) +
+        const Index row = static_cast<Index>(blockIdx.x) * static_cast<Index>(blockDim.x >> arguments.teamBits) +
                           (thread >> highBit_ << lowBit_) + (thread & ((1 << lowBit_) - 1));
         exists_ = row < arguments.rows;
 #pragma unroll

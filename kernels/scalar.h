@@ -147,7 +147,7 @@ inline T divide(T a, T b) {
         const float quotient = estimate(a);
         const float rest = fmaf(-quotient, b, a);
         const float corrected = quotient + estimate(rest);
-        return rest != 0 && corrected == corrected ? corrected : quotient;
+        return rest != 0 && !isNan(corrected) ? corrected : quotient;
     }
 #endif
     if constexpr (!Float<T>) {
@@ -184,10 +184,33 @@ inline T power(T base, T exponent) {
 }
 
 template <Float T>
+inline T inverseSqrt(T x) {
+#ifdef __CUDA_ARCH__
+    return rsqrt(x);
+#else
+    return T(1) / ::sqrt(x);
+#endif
+}
+
+#ifdef __CUDA_ARCH__
+/// One instruction, where __expf spends three more on results below 1e-38.
+inline float quickExp2(float x) {
+    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+inline float quickExp(float x) { return quickExp2(x * 1.44269504F); }
+#endif
+
+template <Float T>
 inline T sigmoid(T x) {
 #ifdef __CUDA_ARCH__
     // Two hardware approximations, within 3e-7 of the true value.
-    if constexpr (kSame<T, float>) return __fdividef(1.0F, 1.0F + __expf(-x));
+    if constexpr (kSame<T, float>) {
+        float result = 1.0F + quickExp(-x);
+        asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(result));
+        return result;
+    }
 #endif
     return T(1) / (T(1) + ::exp(-x));
 }
@@ -196,10 +219,9 @@ inline T sigmoid(T x) {
 /// Within 1e-6 of erf, in a third of the instructions: for results that are stored in FP16.
 inline float coarseErf(float x) {
     const float t = fabsf(x);
-    float tail =
+    const float tail =
         t * ((((-0.00294415723F * t + 0.0295900403F) * t - 0.148665627F) * t - 0.918509365F) * t - 1.62788901F);
-    asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(tail));
-    return copysignf(1 - tail, x);
+    return copysignf(1 - quickExp2(tail), x);
 }
 #endif
 

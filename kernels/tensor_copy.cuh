@@ -30,6 +30,15 @@ struct alignas(64) TensorMap {
             : "memory");
     }
 
+    /// A rectangle of pixels, whose corner is at `origin` (image, y, x).
+    __device__ void copyPatch(void* to, ArrivalCounter counter, int channel, Vec<int, 3> origin) const {
+        asm volatile(
+            "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, %3, %4, %5}], "
+            "[%6];" ::"r"(sharedAddress(to)),
+            "l"(this), "r"(channel), "r"(origin[2]), "r"(origin[1]), "r"(origin[0]), "r"(counter.address())
+            : "memory");
+    }
+
     /// One tap of successive windows. The first window's corner is at `origin` (image, y, x), and the tap `reach` in.
     __device__ void copyTaps(void* to, ArrivalCounter counter, int channel, Vec<int, 3> origin,
                              Vec<unsigned short, 2> reach) const {

@@ -59,6 +59,7 @@ __device__ void multiplyStep(WarpgroupTile (&tiles)[Count], UInt64 rows, UInt64 
 }
 // clang-format on
 
+/// It may start at any row of a slab, since the swizzle follows from the address.
 __device__ inline UInt64 describeSlab(const Piece* slab) {
     constexpr UInt64 kSwizzle128 = 1ULL << 62;
     constexpr UInt64 kEightRowsApart = UInt64{8 * kSlabPieces} << 32;
@@ -66,14 +67,15 @@ __device__ inline UInt64 describeSlab(const Piece* slab) {
     return kSwizzle128 | kEightRowsApart | kUnusedStride | (sharedAddress(slab) & 0x3ffffU) / sizeof(Piece);
 }
 
-/// Starts adding the product of two slabs. Neither they nor the tiles may be touched before that is done.
-template <int Count>
+/// Starts adding the product of two slabs, over their first `Steps` times 16 elements.
+/// Neither they nor the tiles may be touched before that is done.
+template <int Steps, int Count>
 __device__ void multiplySlabs(WarpgroupTile (&tiles)[Count], const Piece* rows, const Piece* columns) {
     const UInt64 a = describeSlab(rows);
     const UInt64 b = describeSlab(columns);
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 #pragma unroll
-    for (int piece = 0; piece < kSlabPieces; piece += 2) multiplyStep(tiles, a + piece, b + piece);
+    for (int piece = 0; piece < 2 * Steps; piece += 2) multiplyStep(tiles, a + piece, b + piece);
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
@@ -83,10 +85,10 @@ __device__ void awaitProducts() {
     asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
 }
 
-/// Waits for all products, and keeps the compiler from reading the sums any earlier.
+/// Keeps the compiler from moving a read or write of the sums past this point. One that lands among the products makes
+/// each of them wait for the last.
 template <int Count>
-__device__ void awaitTiles(WarpgroupTile (&tiles)[Count]) {
-    awaitProducts<0>();
+__device__ void fenceTiles(WarpgroupTile (&tiles)[Count]) {
 #pragma unroll
     for (int i = 0; i < Count; ++i) asm volatile("" : DNN_CUDA_TILE(i)::"memory");
 }

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "product_epilogue.cuh"
-#include "tensor_copy.cuh"
+#include "row_sources.cuh"
 #include "warpgroup_math.cuh"
 
 // The implicit GEMM of product.cuh for Hopper, where the copy engine stages both factors in shared memory.
 // The warpgroups that share a part of the depth are a team, with rings of slabs and a barrier of their own.
-// The depth is dealt slab by slab to the teams of a block, and of the Config::kSplits blocks of a cluster.
+// The depth is dealt load by load to the teams of a block, and of the Config::kSplits blocks of a cluster.
 //
 // Such products are bound by what L2 can deliver. So Config::kSharers blocks of a cluster, with the same columns and
 // different rows, may read their weights once for all; each then keeps all of its weights.
@@ -17,11 +17,32 @@ template <class Config>
 struct WarpgroupProductArguments {
     TensorMap weights, rows;
     ProductArguments<Config> product;
-    Int64 slabs;
+    Int64 loads;  ///< of rows, over the whole depth
+    Int64 bytesOfLoad;
     Divisor slabsOfTap;
-    Space<3> windows;
-    SlidingAxis axes[Config::Filter::kSlots];
+    RowSourceArguments<Config> source;
 };
+
+struct Depth {
+    int tap, channel;
+};
+
+/// Where in the depth a load of rows lies, at one of the taps that it serves.
+template <class Config>
+__device__ Depth depthOf(const WarpgroupProductArguments<Config>& arguments, Index load, int tap) {
+    constexpr int kSlabDepth = kSlabPieces * Tiling<Config>::kPieceDepth;
+    if constexpr (Config::Filter::kCount == Config::Rows::kTaps) return {tap, static_cast<int>(load) * kSlabDepth};
+    const auto channel = static_cast<int>(arguments.slabsOfTap.divide(load)) * kSlabDepth;
+    return {static_cast<int>(load), channel};
+}
+
+/// Shows the compiler that a warp agrees on a value, so that what follows from it needs no thread's registers.
+__device__ inline int uniform(int value) { return __shfl_sync(kAllLanes, value, 0); }
+
+template <int Threads>
+__device__ void meetTeam(int team) {
+    asm volatile("bar.sync %0, %1;" ::"r"(1 + team), "n"(Threads) : "memory");
+}
 
 /// A team's slabs of one factor, each with a counter. Shared memory holds all teams' rings of weights, then their
 /// rings of rows, then the counters in the same order.
@@ -55,98 +76,86 @@ private:
 /// zeros, which cancel the weights of the next tap.
 template <class Config>
 class SlabSupply {
+    using Rows = Config::Rows;
     static constexpr int kTeam = Config::kWarpsM * kWarp;
     static constexpr int kTeams = Config::kSplits * Config::kWarpsK;
-    static constexpr int kSlabDepth = kSlabPieces * Tiling<Config>::kPieceDepth;
     static constexpr int kWeightPieces = Tiling<Config>::kColumns * kSlabPieces;
     static constexpr int kWeightBytes = kWeightPieces * sizeof(Piece);
-    static constexpr int kRowPieces = Tiling<Config>::kRows * kSlabPieces;
+    static constexpr int kRowPieces = Config::kStageRows * kSlabPieces;
     static constexpr int kWeightSlabs = Config::kWarpsK * Config::kWeightStages;
     static constexpr int kFirstRowPiece = kWeightSlabs * kWeightPieces;
-    static constexpr int kFirstCounterPiece = kFirstRowPiece + Config::kWarpsK * Config::kStages * kRowPieces;
+    static constexpr int kFirstCounterPiece = kFirstRowPiece + Config::kWarpsK * Config::kRowStages * kRowPieces;
 
 public:
     /// A barrier of the block, or of the cluster, must follow.
-    __device__ SlabSupply(const WarpgroupProductArguments<Config>& arguments, const Seat<Config>& seat)
+    __device__ SlabSupply(const WarpgroupProductArguments<Config>& arguments, const Rows& seat)
         : arguments_(arguments),
           seat_(seat),
           member_(seat.lane * Config::kWarpsM + seat.warpM),
           team_(Config::kWarpsK > 1 ? uniform(seat.warpK) : 0),
           warpgroup_(uniform(seat.warpM * kTileRows / kWarpgroupRows)),
-          firstSlab_(seat.split * Config::kWarpsK + team_),
-          rounds_((static_cast<int>(arguments.slabs) - firstSlab_ + kTeams - 1) / kTeams),
+          firstLoad_(seat.split * Config::kWarpsK + team_),
+          loads_((static_cast<int>(arguments.loads) - firstLoad_ + kTeams - 1) / kTeams),
           weights_(sharedMemory<Piece>(), counters(), team_),
           rows_(sharedMemory<Piece>() + kFirstRowPiece, counters() + kWeightSlabs, team_) {
-        weights_.open(member_, rounds_, kWeightBytes);
-        rows_.open(member_, rounds_, rowBytes());
+        weights_.open(member_, rounds(), kWeightBytes);
+        rows_.open(member_, loads_, rowBytes());
         if (threadIdx.x == 0) arguments.rows.prefetch();
-        if constexpr (Config::Filter::kRank > 0) {
-            Coord<3> window;
-            arguments.windows.template locate<0, 3>(seat.firstRow, window);
-            origin_ = {static_cast<int>(window[0]), static_cast<int>(arguments.axes[0].origin(window[1])),
-                       static_cast<int>(arguments.axes[1].origin(window[2]))};
-        }
     }
 
-    __device__ int rounds() const { return rounds_; }
+    __device__ int rounds() const { return loads_ * Rows::kTaps; }
 
     __device__ void requestFirstWeights() const {
-        if (member_ < min(Config::kWeightStages, rounds_) && member_ % Config::kSharers == seat_.sharer)
+        if (member_ < min(Config::kWeightStages, rounds()) && member_ % Config::kSharers == seat_.sharer)
             requestWeights(member_);
     }
 
     __device__ void requestFirstRows() const {
-        if (member_ < min(Config::kStages, rounds_)) requestRows(member_);
+        if (member_ < min(Config::kRowStages, loads_)) requestRows(member_);
     }
 
     __device__ const Piece* awaitWeights(int round) const { return weights_.await(round); }
 
     /// Those of this warpgroup.
-    __device__ const Piece* awaitRows(int round) const {
-        return rows_.await(round) + warpgroup_ * (kWarpgroupRows * kSlabPieces);
+    __device__ const Piece* awaitRows(unsigned round) const {
+        const unsigned load = round / Rows::kTaps;
+        const unsigned tap = round % Rows::kTaps;
+        return (tap == 0 ? rows_.await(load) : rows_.slab(load)) +
+               (warpgroup_ * kWarpgroupRows + seat_.rowOfTap(tap)) * kSlabPieces;
     }
 
     /// By all of the team, once they are done with that round.
-    __device__ void refill(int round) const {
-        const int ahead = round + Config::kStages;
-        if (ahead >= rounds_) return;
-        asm volatile("bar.sync %0, %1;" ::"r"(1 + team_), "n"(kTeam) : "memory");
-        if (member_ == 0) {
-            rows_.counter(ahead).expect(rowBytes());
-            requestRows(ahead);
-        } else if (member_ == 1 && Config::kSharers == 1) {
-            weights_.counter(ahead).expect(kWeightBytes);
-            requestWeights(ahead);
+    __device__ void refill(unsigned round) const {
+        const int load = round / Rows::kTaps + Config::kRowStages;
+        const int slab = round + Config::kWeightStages;
+        const bool wantsRows = round % Rows::kTaps == Rows::kTaps - 1 && load < loads_;
+        const bool wantsWeights = Config::kSharers == 1 && slab < rounds();
+        if (!wantsRows && !wantsWeights) return;
+        meetTeam<kTeam>(team_);
+        if (member_ == 0 && wantsRows) {
+            rows_.counter(load).expect(rowBytes());
+            requestRows(load);
+        } else if (member_ == 1 && wantsWeights) {
+            weights_.counter(slab).expect(kWeightBytes);
+            requestWeights(slab);
         }
     }
 
 private:
-    struct Depth {
-        int tap, channel;
-    };
-
-    /// Shows the compiler that a warp agrees on a value, so that what follows from it needs no thread's registers.
-    __device__ static int uniform(int value) { return __shfl_sync(kAllLanes, value, 0); }
-
     __device__ static UInt64* counters() {
         return reinterpret_cast<UInt64*>(sharedMemory<Piece>() + kFirstCounterPiece);
     }
 
-    __device__ int rowBytes() const {
-        return static_cast<int>(arguments_.product.rowsOfBlock * (kSlabPieces * sizeof(Piece)));
-    }
+    __device__ int rowBytes() const { return static_cast<int>(arguments_.bytesOfLoad); }
 
-    __device__ Depth depthOf(int round) const {
-        Index slab = round * kTeams + firstSlab_;
-        if constexpr (Config::Filter::kCount == 1) return {0, static_cast<int>(slab) * kSlabDepth};
-        const auto channel = static_cast<int>(arguments_.slabsOfTap.divide(slab)) * kSlabDepth;
-        return {static_cast<int>(slab), channel};
+    __device__ Depth depthAt(unsigned round) const {
+        return depthOf(arguments_, static_cast<int>(round / Rows::kTaps) * kTeams + firstLoad_, round % Rows::kTaps);
     }
 
     __device__ void requestWeights(int round) const {
         constexpr unsigned kEveryFirstSplit =
             ((1U << Config::kSharers * Config::kSplits) - 1) / ((1U << Config::kSplits) - 1);
-        const auto [tap, channel] = depthOf(round);
+        const auto [tap, channel] = depthAt(round);
         const int k = tap * static_cast<int>(arguments_.product.channels.value()) + channel;
         const auto column = static_cast<int>(seat_.firstColumn);
         if constexpr (Config::kSharers == 1) {
@@ -157,33 +166,36 @@ private:
         }
     }
 
-    __device__ void requestRows(int round) const {
-        const auto [tap, channel] = depthOf(round);
-        if constexpr (Config::Filter::kRank == 0) {
-            arguments_.rows.copyBox(rows_.slab(round), rows_.counter(round), channel, static_cast<int>(seat_.firstRow));
-        } else {
-            const auto within = Config::Filter::locate(tap);
-            arguments_.rows.copyTaps(rows_.slab(round), rows_.counter(round), channel, origin_,
-                                     {static_cast<unsigned short>(arguments_.axes[0].reach(within[0])),
-                                      static_cast<unsigned short>(arguments_.axes[1].reach(within[1]))});
-        }
+    __device__ void requestRows(int load) const {
+        const auto [tap, channel] = depthAt(load * Rows::kTaps);
+        seat_.request(arguments_.rows, rows_.slab(load), rows_.counter(load), tap, channel);
     }
 
     const WarpgroupProductArguments<Config>& arguments_;
-    const Seat<Config>& seat_;
+    const Rows& seat_;
     int member_;  ///< neighbours are in different warps, so that they ask for their slabs at the same time
-    int team_, warpgroup_, firstSlab_, rounds_;
+    int team_, warpgroup_, firstLoad_, loads_;
     SlabRing<Config::kWeightStages, kWeightPieces> weights_;
-    SlabRing<Config::kStages, kRowPieces> rows_;
-    Vec<int, 3> origin_ = {};
+    SlabRing<Config::kRowStages, kRowPieces> rows_;
 };
+
+/// Of this warp's rows in its warpgroup's slab. Neighbouring rows start with different halves, and so other banks.
+template <class Config>
+__device__ void addMoments(RowMoments<Config>& moments, const Piece* slab, const Seat<Config>& seat) {
+    const int row = seat.warpM * kTileRows % kWarpgroupRows + seat.lane / kPiecesPerChunk;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+        const int piece = seat.lane % kSlabPieces ^ i / 2 * kPiecesPerChunk;
+        moments.add(i % 2, slab[(row + i % 2 * (kTileRows / 2)) * kSlabPieces + piece]);
+    }
+}
 
 template <class Config, class Body>
 __device__ void warpgroupProduct(const WarpgroupProductArguments<Config>& arguments, const Body& body) {
     constexpr bool kClustered = Config::kSharers * Config::kSplits > 1;
-    const Seat<Config> seat(arguments.product, body.space);
+    const typename Config::Rows seat(arguments.product, arguments.source, body.space, Seat<Config>::clusterIndex());
     const SlabSupply<Config> supply(arguments, seat);
-    ProductEpilogue<Config, Body> epilogue(body, seat);
+    ProductEpilogue<Config, Body, typename Config::Rows> epilogue(body, seat);
     if constexpr (kClustered) arriveInCluster();
     if constexpr (Config::kSharers > 1) awaitCluster();
     if constexpr (Config::kConstantWeights) supply.requestFirstWeights();
@@ -197,17 +209,22 @@ __device__ void warpgroupProduct(const WarpgroupProductArguments<Config>& argume
     if constexpr (Config::kLoadsEpilogueEarly) epilogue.loadVariables();
 
     WarpgroupTile tiles[1][Config::kTilesN];
+    RowMoments<Config> moments;
+    fenceTiles(tiles[0]);
 #pragma unroll 1
     for (int round = 0; round < supply.rounds(); ++round) {
         const Piece* const weights = supply.awaitWeights(round);
-        multiplySlabs(tiles[0], supply.awaitRows(round), weights);
+        const Piece* const rows = supply.awaitRows(round);
+        multiplySlabs<Config::kSlabSteps>(tiles[0], rows, weights);
+        if constexpr (Config::kTakesMoments) addMoments(moments, rows, seat);
         if constexpr (Config::kRefills) {
             awaitProducts<1>();
             if (round > 0) supply.refill(round - 1);
         }
     }
-    awaitTiles(tiles[0]);
-    epilogue.finish(tiles);
+    awaitProducts<0>();
+    fenceTiles(tiles[0]);
+    epilogue.finish(tiles, moments);
 }
 
 }  // namespace cv::dnn_cuda::kernels

@@ -10,7 +10,7 @@ namespace cv::dnn_cuda::test {
 namespace {
 
 Machine machineOf(int architecture) {
-    return {"", architecture, 132, std::size_t{architecture < 80 ? 64U : 99U} << 10};
+    return {{"", architecture, 132, std::size_t{architecture < 80 ? 64U : 99U} << 10}};
 }
 
 /// Of each step's first choices.
@@ -50,14 +50,16 @@ INSTANTIATE_TEST_SUITE_P(All, Layers, testing::ValuesIn(layerCases()), kByName);
 TestModel convolutionNet(const Shape& input) {
     TestModel m;
     const Name x =
-        m.node("MaxPool", {m.node("Relu", {m.conv(m.input(input), {32, 3, 3, 3})})}, {{"kernel_shape", Ints{2, 2}}});
-    return m.output(m.conv(m.conv(x, {32, 1, 3, 3}, {{"group", 32}}), {16, 32, 1, 1}));
+        m.node("MaxPool", {m.node("Relu", {m.conv(m.input(input), {32, 3, 7, 7})})}, {{"kernel_shape", Ints{2, 2}}});
+    const Name y = m.conv(m.conv(x, {32, 1, 3, 3}, {{"group", 32}}), {16, 32, 1, 1});
+    return m.output(
+        m.node("GlobalAveragePool", {m.node("Mul", {y, m.conv(m.node("GlobalAveragePool", {y}), {16, 16, 1, 1})})}));
 }
 
 TEST(KernelSources, AreTheSameForAnotherImageSizeAndBatch) {
     const Machine machine = machineOf(90);
-    const Schedule first = convolutionNet({2, 3, 40, 40}).schedule(Target::Fp16);
-    const Schedule second = convolutionNet({3, 3, 57, 31}).schedule(Target::Fp16);
+    const Schedule first = convolutionNet({1, 3, 40, 40}).schedule(Target::Fp16);
+    const Schedule second = convolutionNet({3, 3, 47, 31}).schedule(Target::Fp16);
     ASSERT_EQ(first.steps.size(), second.steps.size());
     for (std::size_t i = 0; i < first.steps.size(); ++i) {
         const Choice choice = proposeChoices(first.steps[i], machine, 1)[0];

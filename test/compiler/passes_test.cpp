@@ -1,3 +1,5 @@
+#include "passes/passes.hpp"
+
 #include <algorithm>
 
 #include "support/checks.hpp"
@@ -92,6 +94,51 @@ TEST(Passes, MergeOnlyTheSiblingsThatEndAlike) {
     EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference)), m.run(plainReference()), kFp32));
 }
 
+Schedule scheduleOf(std::string_view layer) {
+    const std::vector<LayerCase> layers = layerCases();
+    return std::ranges::find(layers, layer, &LayerCase::name)->model().schedule(Target::Fp16);
+}
+
+TEST(Passes, FoldANormalizationIntoItsProduct) {
+    const std::vector<Step> steps = scheduleOf("NormalizedProduct").steps;
+    ASSERT_EQ(steps.size(), 2);
+    EXPECT_EQ(steps[1].operands.size(), 2);  // the weights' sums, and one bias
+}
+
+TEST(Passes, GiveAConstantRowTheShiftOfItsNormalization) {
+    TestModel m;
+    const Name rows = m.node("Abs", {m.input(floats({2, 512}, std::vector<double>(1024, 3)))});
+    const Name y = m.node("LayerNormalization", {rows, m.weights({512}, 1), m.weights({512}, 1)});
+    m.output(m.node("MatMul", {y, m.weights({512, 16}, 0.05)}));
+    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference, Target::Fp16)), m.run(plainReference()), kFp16));
+}
+
+TEST(Passes, ScaleByAGateInItsProduct) {
+    EXPECT_TRUE(std::ranges::none_of(scheduleOf("SqueezeAndExcite").steps, &Step::isPointwise));
+}
+
+TEST(Passes, RollAlongTwoAxesWithOneMap) {
+    TestModel m;
+    Name x = m.input({1, 6, 6, 16});
+    for (const int axis : {1, 2}) {
+        const Names parts = m.nodes("Split", {x, m.ints({2, 4})}, {{"axis", axis}}, 2);
+        x = m.node("Concat", {parts[1], parts[0]}, {{"axis", axis}});
+    }
+    EXPECT_EQ(m.output(m.node("Relu", {x})).schedule().steps.size(), 1);
+    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference)), m.run(plainReference()), kExact));
+}
+
+TEST(Passes, MergeNarrowGroups) { EXPECT_EQ(scheduleOf("Grouped").steps[1].as<Convolution>()->groups, 1); }
+
+TEST(Passes, ComputeOnlyTheRowsThatAreRead) {
+    TestModel m;
+    const Name x = m.node("MatMul", {m.input({2, 50, 16}), m.weights({16, 24}, 0.3)});
+    const Name y = m.node("Add", {m.node("MatMul", {m.node("Softmax", {x}), m.weights({24, 24}, 1)}), x});
+    m.output(m.node("Gather", {y, m.scalar(7, DataType::Int64)}, {{"axis", 1}}));
+    for (const Step& step : m.schedule().steps) EXPECT_EQ(elementCount(step.expression.shape), 2 * 24);
+    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference)), m.run(plainReference()), kFp32));
+}
+
 TEST(Passes, KeepTheArenaAtTheLiveTensors) {
     constexpr std::size_t kMapBytes = sizeof(float) * 16 * 20 * 20;
     TestModel m;
@@ -107,6 +154,20 @@ TEST(Precision, LeavesWeightsBeyondItsRangeInFp32) {
         m.output(
             m.node("MatMul", {m.input(floats({1, 2}, {1 / weight, 0})), m.constant(floats({2, 1}, {weight, weight}))}));
         EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference, Target::Fp16))[0], floats({1, 1}, {1}), kFp32));
+    }
+}
+
+TEST(Precision, NarrowsAnInputOnlyIfAllReadersWould) {
+    for (const std::int64_t window : {3, 7}) {
+        for (const bool alsoAdded : {false, true}) {
+            TestModel m;
+            const Name x = m.input({1, 3, 9, 9});
+            m.output(m.conv(x, {8, 3, window, window}));
+            if (alsoAdded) m.output(m.node("Add", {x, x}));
+            Schedule schedule = m.schedule(Target::Fp16);
+            narrowInput(schedule, schedule.inputs[0]);
+            EXPECT_EQ(schedule.buffers[schedule.inputs[0]].type, alsoAdded ? DataType::Float : DataType::Half);
+        }
     }
 }
 

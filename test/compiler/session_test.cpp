@@ -72,6 +72,45 @@ TEST_P(Sessions, StayInFp16AfterAFrameOfNan) {
     EXPECT_EQ(session.executables().at(0), halfPlan);
 }
 
+TEST_P(Sessions, KeepAnInputWholeThatTheySendInFp16) {
+    TestModel m;
+    m.output(m.conv(m.input({1, 3, 301, 299}), {8, 3, 3, 3}, {{"strides", Ints{9, 9}}}));
+    Session session = m.open(optionsFor(GetParam()));
+    Session plain = m.open(plainReference());
+    std::mt19937 random(1);
+    for (const Target target : {Target::Fp16, Target::Fp16, Target::Fp32, Target::Fp16}) {
+        const Tensor input = randomTensor(random, DataType::Float, m.inputs()[0].shape());
+        const std::vector<Tensor> expected = forward(plain, input);
+        session.setTarget(target);
+        EXPECT_TRUE(isClose(forward(session, input), expected, target == Target::Fp16 ? kFp16 : kFp32));
+        session.setTarget(Target::Fp32);
+        if (random() % 2 == 0) {
+            EXPECT_TRUE(isClose(session.forward(session.model().graph.outputs), expected, kFp32));
+        }
+    }
+    const Tensor loud = randomTensor(random, DataType::Float, m.inputs()[0].shape(), 1e5);
+    session.setTarget(Target::Fp16);
+    testing::internal::CaptureStderr();
+    EXPECT_TRUE(isClose(forward(session, loud), forward(plain, loud), kFp16));
+    EXPECT_NE(testing::internal::GetCapturedStderr().find("FP16"), std::string::npos);
+}
+
+TEST_P(Sessions, KeepANanWithinItsWindowsAndItsGroup) {
+    for (const double weight : {0.1, 1e-7}) {
+        for (const auto& [channels, groups, window] : {std::array<std::int64_t, 3>{3, 1, 7}, {8, 2, 3}}) {
+            const Shape filter{8, channels / groups, window, window};
+            std::vector<double> pixels(channels * 16 * 16, 1);
+            pixels[7 * 16 + 7] = NAN;
+            TestModel m;
+            m.output(m.node("Conv",
+                            {m.input(floats({1, channels, 16, 16}, pixels)),
+                             m.constant(floats(filter, std::vector(elementCount(filter), weight)))},
+                            {{"strides", Ints{2, 2}}, {"group", static_cast<int>(groups)}}));
+            EXPECT_TRUE(isClose(m.run(optionsFor(GetParam(), Target::Fp16)), m.run(plainReference()), kFp16));
+        }
+    }
+}
+
 INSTANTIATE_ON_EACH_EXECUTOR(Sessions);
 
 }  // namespace

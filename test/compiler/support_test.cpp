@@ -39,10 +39,22 @@ TEST(CopyWorkers, CopyEverySizeFromSeveralThreads) {
         std::vector<std::uint32_t> from(task * 13337);
         std::iota(from.begin(), from.end(), task);
         std::vector<std::uint32_t> to(from.size());
-        copyInParallel(std::as_writable_bytes(std::span(to)), std::as_bytes(std::span(from)),
+        copyInParallel({reinterpret_cast<std::byte*>(to.data())}, std::as_bytes(std::span(from)),
                        static_cast<int>(task % 5));
         EXPECT_EQ(to, from);
     });
+}
+
+TEST(CopyWorkers, NarrowAsKernelsDo) {
+    std::mt19937 random(1);
+    for (const std::int64_t count : {1, 13, 300003}) {
+        const Tensor wide = randomTensor(random, DataType::Float, {count}, 3e4);
+        const Tensor halves = Tensor::zeros(DataType::Half, Shape{count});
+        const Tensor whole = Tensor::zeros(DataType::Float, Shape{count});
+        copyInParallel({whole.bytes().data(), halves.bytes().data()}, wide.bytes(), 0, [] {});
+        EXPECT_TRUE(identical(whole, wide));
+        EXPECT_TRUE(identical(halves, wide.converted(DataType::Half)));
+    }
 }
 
 TEST(ChoiceStore, RecallsTheNearestSizeInAnotherProcess) {

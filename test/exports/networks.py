@@ -12,6 +12,7 @@ from torch import nn
 
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
 import zoo
+from zoo import Wrapped
 
 
 def pictures(shape):
@@ -31,17 +32,6 @@ class Network:
         if not self.tokens:
             return (pictures(shape),)
         return torch.randint(1000, shape), (torch.arange(shape[1]) < shape[1] - 3).long().repeat(shape[0], 1)
-
-
-class Wrapped(nn.Module):
-    """A model, and what to do with it to get plain tensors."""
-
-    def __init__(self, model, call):
-        super().__init__()
-        self.model, self.call = model, call
-
-    def forward(self, *inputs):
-        return self.call(self.model, *inputs)
 
 
 def calibrated(model, side, call=None):

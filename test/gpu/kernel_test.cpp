@@ -12,6 +12,12 @@
 namespace cv::dnn_cuda::test {
 namespace {
 
+/// With so few multiprocessors that resident blocks get several tiles of a small layer.
+Machine shrunk(Machine machine) {
+    machine.multiprocessors = 2;
+    return machine;
+}
+
 /// Holds candidates of each step against the evaluator, on the same inputs. Each buffer is an allocation of its
 /// own, and all of the output's is compared, so a stray write shows.
 class StepChecker {
@@ -40,7 +46,10 @@ public:
             const bool coarse =
                 sizeOf(step.output.type) == 2 || (step.inputs.size() > 1 && sizeOf(step.inputs[1].type) == 2);
             for (const Choice& choice : choicesOf(step, launcher_.machine())) {
-                const std::optional<Recipe> recipe = launcher_.realize(step, choice);
+                const bool isResident = choice.family == "product" && choice.parameters.back() > 1;
+                const std::optional<Recipe> recipe = isResident
+                                                         ? realizeChoice(step, choice, shrunk(launcher_.machine()))
+                                                         : launcher_.realize(step, choice);
                 if (!recipe) continue;
                 EXPECT_TRUE(isClose(run(step, *recipe, before), host_[step.output.buffer], coarse ? kFp16 : kFp32))
                     << step.origin << ' ' << choice.describe();
@@ -77,11 +86,17 @@ std::vector<Choice> sampledChoices(const Step& step, const Machine& machine) {
     if (step.isProduct() && elementCount(step.inputs[1].shape()) < 3 * step.inputs[1].shape()[0] + 1) return choices;
     std::mt19937 random(1);
     std::ranges::sample(proposeChoices(step, machine, 10000), std::back_inserter(choices), 4, random);
-    std::vector<Choice> warpgroups = proposeChoices(step, machine, 10000);
-    std::erase_if(warpgroups, [](const Choice& choice) {
-        return choice.family != "product" || choice.parameters[0] != static_cast<int>(TileMath::Warpgroup);
-    });
-    std::ranges::sample(warpgroups, std::back_inserter(choices), 5, random);
+    for (const TileMath math : {TileMath::Warpgroup, TileMath::Patches}) {
+        std::vector<Choice> warpgroups = proposeChoices(step, machine, 10000);
+        std::erase_if(warpgroups, [&](const Choice& choice) {
+            return choice.family != "product" || choice.parameters[0] != static_cast<int>(math);
+        });
+        std::ranges::sample(warpgroups, std::back_inserter(choices), 5, random);
+    }
+    std::vector<Choice> residents = proposeChoices(step, shrunk(machine), 10000);
+    std::erase_if(residents,
+                  [](const Choice& choice) { return choice.family != "product" || choice.parameters.back() == 1; });
+    std::ranges::sample(residents, std::back_inserter(choices), 4, random);
     return choices;
 }
 

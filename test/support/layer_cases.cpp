@@ -94,6 +94,20 @@ Name perceptron(M& m) {
     return m.node("Add", {m.node("MatMul", {hidden, m.weights({1544, 136}, 0.03)}), m.input({197, 136})});
 }
 
+/// The rows are far from centred, and their depth ends within a slab.
+template <std::int64_t Depth>
+Name normalizedProduct(M& m) {
+    const Name rows = m.node("Add", {m.node("MatMul", {m.input({2, 99, 8}), m.weights({8, Depth}, 0.3)}), m.scalar(2)});
+    const Name y = m.node("LayerNormalization", {rows, m.weights({Depth}, 1), m.weights({Depth}, 1)});
+    return m.node("Add", {m.node("MatMul", {y, m.weights({Depth, 136}, 0.5 / std::sqrt(Depth))}), m.weights({136}, 1)});
+}
+
+Name squeezeAndExcite(M& m) {
+    const Name x = features(m, {2, 40, 7, 9});
+    const Name hidden = m.node("Relu", {m.conv(m.node("GlobalAveragePool", {x}), {10, 40, 1, 1})});
+    return consumed(m, m.node("Mul", {x, m.node("Sigmoid", {m.conv(hidden, {40, 10, 1, 1})})}), 40);
+}
+
 template <DataType Type>
 Name typedProduct(M& m) {
     return m.node("MatMul", {m.input({2, 1, 19, 21}, Type), m.input({3, 21, 5}, Type)});
@@ -123,6 +137,13 @@ std::vector<LayerCase> layerCases() {
         {"OddConvolution", oddConvolution},
         {"LopsidedConvolution", lopsidedConvolution},
         {"ShallowConvolution", [](M& m) { return m.conv(features(m, {2, 16, 1, 150}), {32, 16, 3, 3}, padded(1)); }},
+        {"UnevenRows",
+         [](M& m) { return m.conv(features(m, {1, 64, 60, 80}), {16, 64, 2, 1}, {{"pads", Ints{1, 0, 0, 0}}}); }},
+        {"DeepPatches",
+         [](M& m) {
+             return m.conv(features(m, {3, 296, 13, 37}), {40, 296, 3, 2},
+                           {{"pads", Ints{3, 0, 1, 2}}, {"dilations", Ints{2, 3}}});
+         }},
         {"RunTimeWeights", runTimeWeights},
         {"Grouped", [](M& m) { return m.conv(features(m, {2, 12, 7, 7}), {18, 4, 3, 3}, padded(1, 1, 3)); }},
         {"Convolution1d", [](M& m) { return m.conv(features(m, {2, 16, 50}), {9, 16, 5}, {{"pads", Ints{4, 0}}}); }},
@@ -148,6 +169,9 @@ std::vector<LayerCase> layerCases() {
         {"TransposedAttention", transposedAttention},
         {"Siblings", siblings},
         {"Perceptron", perceptron},
+        {"NormalizedProduct", normalizedProduct<680>},
+        {"OddNormalizedProduct", normalizedProduct<45>},
+        {"SqueezeAndExcite", squeezeAndExcite},
         {"Patches", [](M& m) { return m.conv(m.input({1, 3, 40, 33}), {16, 3, 8, 8}, padded(0, 8)); }},
         {"DoubleProduct", typedProduct<DataType::Double>},
         {"IntegerProduct", typedProduct<DataType::Int64>},

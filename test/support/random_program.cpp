@@ -23,7 +23,8 @@ public:
             &Generator::convolution, &Generator::pool,      &Generator::product,      &Generator::permuted,
             &Generator::reshaped,    &Generator::sliced,    &Generator::concatenated, &Generator::concatenated,
             &Generator::expanded,    &Generator::reduced,   &Generator::normalized,   &Generator::gathered,
-            &Generator::attended,    &Generator::regrouped, &Generator::grown};
+            &Generator::attended,    &Generator::regrouped, &Generator::grown,        &Generator::projected,
+            &Generator::gated,       &Generator::rolled};
         constexpr std::int64_t kLargest = 20000;
         terms_.push_back(input({between(1, 2), channels(), between(1, 9), between(2, 9)}));
         for (std::int64_t steps = between(4, 24); steps > 0; --steps) {
@@ -182,18 +183,52 @@ private:
     Term attended(const Term& x) {
         const Term rows = withRank(x, std::max(x.rank(), 2));
         if (rows.count() / rows.extent(-1) * rows.extent(-2) > 20000) return x;
-        const std::int64_t depth = 8 * between(1, 5);
-        const auto projected = [&] {
+        const std::int64_t depth = 4 * between(1, 10);
+        const auto projection = [&] {
             const Term y = matmul(rows, weights({x.extent(-1), depth}, x.extent(-1)));
             return chance(4) ? y : y + withRank(weights({chance(4) ? 1 : depth}, 4), y.rank());
         };
-        const Term queries = projected() * 0.5;
-        Term scores = matmul(queries, swapAxes(projected(), -1, -2)) / depth;
+        const Term queries = projection() * 0.5;
+        Term scores = matmul(queries, swapAxes(projection(), -1, -2)) / depth;
         if (chance(2)) scores = scores + weights({rows.extent(-2)}, 1);
         if (chance(2)) scores = select(positions(scores, -1) > positions(scores, -2), -1e38, scores);
         const Term shares = softmax(scores, {scores.rank() - 1});
-        return chance(3) ? matmul(swapAxes(projected(), -1, -2), swapAxes(shares, -1, -2))
-                         : matmul(shares, projected());
+        return chance(3) ? matmul(swapAxes(projection(), -1, -2), swapAxes(shares, -1, -2))
+                         : matmul(shares, projection());
+    }
+
+    /// Rows that are normalised and then multiplied, of which only a few may be kept.
+    Term projected(const Term& x) {
+        const Term rows = unary(withRank(x, std::max(x.rank(), 2)));
+        const Axes last{rows.rank() - 1};
+        const Term centred = chance(3) ? rows : rows - mean(rows, last);
+        const Term deviation = sqrt(mean(centred * centred, last) + 0.5);
+        Term y = chance(2) ? centred / deviation : (1 / deviation) * centred;
+        if (!chance(4)) y = y * weights({x.extent(-1)}, 1);
+        if (chance(2)) y = y + weights({x.extent(-1)}, 4);
+        y = product(y.rank() > 2 && chance(2) ? swapAxes(y, 0, 1) : y);
+        if (chance(2)) y = y + weights({y.extent(-1)}, 4);
+        return chance(3) ? sliced(sliced(reshaped(unary(y)))) : y;
+    }
+
+    /// Squeeze and excite.
+    Term gated(const Term& x) {
+        if (x.rank() < 3) return x;
+        const Ints ones(x.rank() - 2, 1);
+        const auto pointwise = [&](const Term& y, std::int64_t outputs) {
+            return builder_.add(Convolution{{ones, ones, ones, Ints(ones.size())}},
+                                {y, weights(joined({outputs, y.extent(1)}, ones), y.extent(1))}, y.type(),
+                                joined({y.extent(0), outputs}, ones));
+        };
+        const Term hidden = relu(pointwise(mean(x, axisRange(2, x.rank())), channels()));
+        return x * sigmoid(pointwise(hidden, x.extent(1)));
+    }
+
+    Term rolled(const Term& x) {
+        const int axis = anyAxis(x);
+        const std::int64_t cut = between(0, x.extent(axis));
+        const Term y = concat({slice(x, axis, cut, x.extent(axis) - cut), slice(x, axis, 0, cut)}, axis);
+        return chance(2) ? rolled(reshaped(y)) : y;
     }
 
     /// Split, and put together again with more.

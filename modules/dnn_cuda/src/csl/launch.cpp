@@ -33,6 +33,19 @@ ExecutionPolicy makePolicy(KernelView kernel, std::size_t workItems, std::size_t
     return {.grid = narrow<unsigned>(grid), .block = narrow<unsigned>(bestThreads), .sharedBytes = sharedBytes};
 }
 
+int residentClusters(KernelView kernel, const ExecutionPolicy& policy, unsigned blocks) {
+    cudaLaunchAttribute size{.id = cudaLaunchAttributeClusterDimension};
+    size.val.clusterDim = {blocks, 1, 1};
+    const cudaLaunchConfig_t config{.gridDim = blocks,
+                                    .blockDim = policy.block,
+                                    .dynamicSmemBytes = policy.sharedBytes,
+                                    .attrs = &size,
+                                    .numAttrs = 1};
+    int clusters = 0;
+    check(cudaOccupancyMaxActiveClusters(&clusters, kernel.get(), &config));
+    return clusters;
+}
+
 void launchKernelIndirect(KernelView kernel, const ExecutionPolicy& policy, StreamView stream, void** arguments) {
     if (policy.grid.x == 0 || policy.grid.y == 0 || policy.grid.z == 0) return;
     std::array<cudaLaunchAttribute, 2> attributes{};

@@ -106,21 +106,23 @@ std::string Compiler::runNvrtc(const std::string& source) const {
                         : productOf(program, nvrtcGetPTXSize, nvrtcGetPTX);
 }
 
-Kernel::Kernel(std::string image, const char* name)
-    : KernelView(nullptr), image_(std::make_unique<const std::string>(std::move(image))) {
+Module::Module(std::string image) : image_(std::make_unique<const std::string>(std::move(image))) {
     cudaLibrary_t library = nullptr;
     check(cudaLibraryLoadData(&library, image_->data(), nullptr, nullptr, 0, nullptr, nullptr, 0));
     library_.reset(library);
-    cudaKernel_t kernel = nullptr;
-    check(cudaLibraryGetKernel(&kernel, library, name));
-    static_cast<KernelView&>(*this) = KernelView(kernel);
+}
 
+KernelView Module::kernel(const char* name) const {
+    cudaKernel_t handle = nullptr;
+    check(cudaLibraryGetKernel(&handle, library_.get(), name));
+    const KernelView kernel(handle);
     cudaFuncAttributes attributes{};
-    check(cudaFuncGetAttributes(&attributes, get()));
+    check(cudaFuncGetAttributes(&attributes, kernel.get()));
     int sharedBytes = 0;
     check(cudaDeviceGetAttribute(&sharedBytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, currentDevice()));
-    check(cudaFuncSetAttribute(get(), cudaFuncAttributeMaxDynamicSharedMemorySize,
+    check(cudaFuncSetAttribute(kernel.get(), cudaFuncAttributeMaxDynamicSharedMemorySize,
                                sharedBytes - narrow<int>(attributes.sharedSizeBytes)));
+    return kernel;
 }
 
 }  // namespace cv::dnn_cuda::csl

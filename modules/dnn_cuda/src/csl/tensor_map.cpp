@@ -31,26 +31,43 @@ std::int64_t lastOrigin(const TiledImages::Axis& axis) {
     return (axis.windows - 1) * axis.stride - axis.pad - (axis.extent - 1);
 }
 
-CUresult encode(CUtensorMap& map, const TiledMatrix& matrix, std::int64_t boxRows, void* address) {
+template <std::size_t Rank>
+CUresult encodeBoxes(CUtensorMap& map, void* address, const std::array<cuuint64_t, Rank>& extents,
+                     const std::array<cuuint64_t, Rank - 1>& pitches, const std::array<cuuint32_t, Rank>& box) {
     static auto* const kEncode = driverFunction<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
-    return kEncode(
-        &map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 2, address, arrayOf<cuuint64_t>(matrix.columns, matrix.rows).data(),
-        arrayOf<cuuint64_t>(matrix.pitch * kElementBytes).data(), arrayOf<cuuint32_t>(kBoxColumns, boxRows).data(),
-        arrayOf<cuuint32_t>(1, 1).data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-        CU_TENSOR_MAP_L2_PROMOTION_L2_256B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    return kEncode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, Rank, address, extents.data(), pitches.data(), box.data(),
+                   arrayOf<cuuint32_t>(1, 1, 1, 1).data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                   Rank == 2 ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+                   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+}
+
+auto extentsOf(const TiledImages& tiled) {
+    return arrayOf<cuuint64_t>(tiled.channels, tiled.x.extent, tiled.y.extent, tiled.images);
+}
+
+auto pitchesOf(const TiledImages& tiled) {
+    return arrayOf<cuuint64_t>(tiled.x.pitch * kElementBytes, tiled.y.pitch * kElementBytes,
+                               tiled.imagePitch * kElementBytes);
+}
+
+CUresult encode(CUtensorMap& map, const TiledMatrix& matrix, std::int64_t boxRows, void* address) {
+    return encodeBoxes(map, address, arrayOf<cuuint64_t>(matrix.columns, matrix.rows),
+                       arrayOf<cuuint64_t>(matrix.pitch * kElementBytes), arrayOf<cuuint32_t>(kBoxColumns, boxRows));
+}
+
+CUresult encode(CUtensorMap& map, const TiledPatches& patches, std::int64_t boxRows, void* address) {
+    return encodeBoxes(map, address, extentsOf(patches.images), pitchesOf(patches.images),
+                       arrayOf<cuuint32_t>(kBoxColumns, patches.width, boxRows, 1));
 }
 
 CUresult encode(CUtensorMap& map, const TiledImages& tiled, std::int64_t boxRows, void* address) {
     static auto* const kEncode = driverFunction<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
     const auto& [images, imagePitch, channels, y, x] = tiled;
-    return kEncode(
-        &map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 4, address,
-        arrayOf<cuuint64_t>(channels, x.extent, y.extent, images).data(),
-        arrayOf<cuuint64_t>(x.pitch * kElementBytes, y.pitch * kElementBytes, imagePitch * kElementBytes).data(),
-        arrayOf<int>(-x.pad, -y.pad).data(), arrayOf<int>(lastOrigin(x), lastOrigin(y)).data(), kBoxColumns,
-        static_cast<cuuint32_t>(boxRows), arrayOf<cuuint32_t>(1, x.stride, y.stride, 1).data(),
-        CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-        CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    return kEncode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 4, address, extentsOf(tiled).data(), pitchesOf(tiled).data(),
+                   arrayOf<int>(-x.pad, -y.pad).data(), arrayOf<int>(lastOrigin(x), lastOrigin(y)).data(), kBoxColumns,
+                   static_cast<cuuint32_t>(boxRows), arrayOf<cuuint32_t>(1, x.stride, y.stride, 1).data(),
+                   CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+                   CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
 }
 
 }  // namespace

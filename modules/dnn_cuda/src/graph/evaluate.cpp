@@ -3,6 +3,7 @@
 #include "graph/evaluate_expression.hpp"
 #include "graph/evaluate_order.hpp"
 #include "graph/evaluate_window.hpp"
+#include "support/arithmetic.hpp"
 #include "support/overloaded.hpp"
 
 namespace cv::dnn_cuda {
@@ -44,10 +45,29 @@ Tensor resultOfPrimitive(const HostOperation& operation) {
         operation.primitive);
 }
 
+Tensor momentOfRows(const Tensor& rows, Opcode moment) {
+    Expression expression = Expression::copy(DataType::Double, rows.shape());
+    expression.reducedAxes = {rows.layout.rank() - 1};
+    expression.code.push_back({Opcode::Multiply, DataType::Double, {0, 0}});
+    expression.code.push_back({Opcode::Reduce, DataType::Double, {moment == Opcode::RowSum ? 0 : 1}});
+    Shape shape = rows.shape();
+    shape.back() = 1;
+    Tensor totals = Tensor::zeros(DataType::Double, shape);
+    evaluateExpression(expression, {}, {rows}, totals);
+    return totals;
+}
+
 }  // namespace
 
 void evaluateInto(const HostOperation& operation) {
-    evaluateExpression(operation.expression, resultOfPrimitive(operation), operation.operands, operation.output);
+    Expression expression = operation.expression;
+    std::vector<Tensor> operands = operation.operands;
+    for (Instruction& instruction : expression.code) {
+        if (instruction.opcode != Opcode::RowSum && instruction.opcode != Opcode::RowSquares) continue;
+        operands.push_back(momentOfRows(operation.inputs[0], instruction.opcode));
+        instruction = {.opcode = Opcode::Load, .operand = narrow<int>(operands.size()) - 1};
+    }
+    evaluateExpression(expression, resultOfPrimitive(operation), operands, operation.output);
 }
 
 Tensor evaluate(HostOperation operation, DataType type, const Shape& shape) {

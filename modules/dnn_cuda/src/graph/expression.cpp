@@ -1,5 +1,6 @@
 #include "graph/expression.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <limits>
@@ -33,6 +34,8 @@ Expression Expression::result(DataType type, Shape shape) {
 Expression Expression::copy(DataType type, Shape shape) {
     return {.shape = std::move(shape), .code = {{.opcode = Opcode::Load, .type = widened(type)}}};
 }
+
+bool Expression::has(Opcode opcode) const { return std::ranges::count(code, opcode, &Instruction::opcode) > 0; }
 
 std::vector<int> Expression::dependenciesOf(int target) const {
     std::vector<bool> needed(target + 1);

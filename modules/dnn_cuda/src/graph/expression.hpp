@@ -32,6 +32,7 @@
     X(Log, log, 1, Floats)                 \
     X(Log1p, log1p, 1, Floats)             \
     X(Sqrt, sqrt, 1, Floats)               \
+    X(InverseSqrt, inverseSqrt, 1, Floats) \
     X(Erf, erf, 1, Floats)                 \
     X(Sigmoid, sigmoid, 1, Floats)         \
     X(Sin, sin, 1, Floats)                 \
@@ -55,9 +56,11 @@
 namespace cv::dnn_cuda {
 
 enum class Opcode : std::uint8_t {
-    Result,  ///< the element that the operation's primitive computed
-    Load,    ///< of an operand, at this position
-    Fetch,   ///< the same, but the operand has one more axis for each argument, which indexes it (clamped)
+    Result,      ///< the element that the operation's primitive computed
+    RowSum,      ///< of a MatMul in FP16: the sum of this position's row of the first factor
+    RowSquares,  ///< and that of its squares
+    Load,        ///< of an operand, at this position
+    Fetch,       ///< the same, but the operand has one more axis for each argument, which indexes it (clamped)
     Literal,
     Convert,
     BitCast,
@@ -111,6 +114,8 @@ struct Expression {
     [[nodiscard]] static Expression result(DataType type, Shape shape);
     /// Stores operand 0.
     [[nodiscard]] static Expression copy(DataType type, Shape shape);
+
+    [[nodiscard]] bool has(Opcode opcode) const;
 
     /// The instructions that `target` needs, itself included, in order. They stop short of reductions.
     [[nodiscard]] std::vector<int> dependenciesOf(int target) const;

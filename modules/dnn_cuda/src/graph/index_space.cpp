@@ -11,21 +11,22 @@ IndexSpace IndexSpace::select(const Axes& axes) const {
 }
 
 IndexSpace IndexSpace::collapsed() const {
-    IndexSpace result{{1}, std::vector<Ints>(strides.size(), Ints{0})};
+    IndexSpace result{{}, std::vector<Ints>(strides.size())};
     for (int axis = 0; axis < rank(); ++axis) {
-        if (extents[axis] == 1) continue;
-        bool continues = true;
+        const bool leads = axis == 0 && std::ranges::any_of(strides, [](const Ints& tensor) { return tensor[0] != 0; });
+        if (extents[axis] == 1 && !leads) continue;
+        bool continues = result.rank() > 0;
         for (std::size_t t = 0; t < strides.size(); ++t) {
             continues = continues && result.strides[t].back() == strides[t][axis] * extents[axis];
         }
-        if (!continues && result.extents.back() != 1) {
+        if (!continues) {
             result.extents.push_back(1);
             for (Ints& tensor : result.strides) tensor.push_back(0);
         }
         result.extents.back() *= extents[axis];
         for (std::size_t t = 0; t < strides.size(); ++t) result.strides[t].back() = strides[t][axis];
     }
-    return result;
+    return result.rank() > 0 ? result : IndexSpace{{1}, std::vector<Ints>(strides.size(), Ints{0})};
 }
 
 IndexSpace IndexSpace::around(const IndexSpace& inner) const {

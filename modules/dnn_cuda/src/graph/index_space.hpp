@@ -17,7 +17,8 @@ struct IndexSpace {
     /// The given axes alone, in that order.
     [[nodiscard]] IndexSpace select(const Axes& axes) const;
 
-    /// The same walk with as few axes as possible, but at least one.
+    /// The same walk with as few axes as possible, but at least one. A first axis of one element that has strides
+    /// is treated as if it were longer.
     [[nodiscard]] IndexSpace collapsed() const;
 
     /// This nest with another inside it.

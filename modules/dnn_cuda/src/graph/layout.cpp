@@ -122,6 +122,9 @@ std::optional<Layout> Layout::reshaped(const Shape& target) const {
         stride *= target[axis];
         run /= target[axis];
     }
+    // A batch of one keeps the stride that a larger one would have.
+    if (rank() > 0 && result.rank() > 0 && shape[0] == 1 && target[0] == 1)
+        result.strides[0] = std::max(result.strides[0], strides[0]);
     return result;
 }
 

@@ -140,6 +140,7 @@ struct Operation {
     [[nodiscard]] bool onlyMovesData() const { return is<Reshape>() || is<Restride>() || is<Concat>(); }
     [[nodiscard]] bool isProduct() const { return is<Convolution>() || is<MatMul>(); }
     [[nodiscard]] bool reduces() const { return !expression.reducedAxes.empty(); }
+    [[nodiscard]] bool isPointwise() const { return is<Map>() && !reduces() && !expression.has(Opcode::Fetch); }
     [[nodiscard]] std::vector<Ref> reads() const { return joined(inputs, operands); }
 
     /// The same operation on other references.

@@ -36,6 +36,7 @@ struct Frontier {
 struct TensorType {
     DataType type = DataType::Float;
     Shape shape;
+    Residence residence = Residence::Host;
 
     bool operator==(const TensorType&) const = default;
 };

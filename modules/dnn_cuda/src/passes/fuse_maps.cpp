@@ -70,7 +70,7 @@ public:
         const Op& head = group.anchor != nullptr ? *group.anchor : last;
         merged_ = {head.primitive, head.inputs, {.shape = group.shape}, {}, last.output, head.origin};
         for (const int member : std::views::reverse(group.members)) append(program.ops[member]);
-        if (std::ranges::count(merged_.expression.code, Opcode::Reduce, &Instruction::opcode) > 0) {
+        if (merged_.expression.has(Opcode::Reduce)) {
             merged_.expression.reducedAxes = group.reducedAxes;
         }
     }

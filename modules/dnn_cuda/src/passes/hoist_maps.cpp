@@ -8,10 +8,6 @@
 namespace cv::dnn_cuda {
 namespace {
 
-bool isPointwise(const Op& op) {
-    return op.is<Map>() && !op.reduces() && op.expression.code.back().opcode != Opcode::Fetch;
-}
-
 bool rearranges(const Op& op, const Shape& source) {
     const auto* moved = op.as<Restride>();
     return moved != nullptr ? moved->view.isRearrangement(source) : op.is<Reshape>();
@@ -67,7 +63,7 @@ std::vector<bool> findMapFeeders(const Program& program, const Rewriter& rewrite
             if (index == kCaller) return false;
             const Op& reader = program.ops[index];
             if (rearranges(reader, shape)) return readers.size() == 1 && feedsMaps[reader.output];
-            return isPointwise(reader) && reader.expression.shape == shape;
+            return reader.isPointwise() && reader.expression.shape == shape;
         });
     }
     return feedsMaps;
@@ -82,9 +78,13 @@ Program hoistMaps(const Program& program) {
     std::vector<bool> hosts(program.values.size());
     return rewriter.run([&](const Op& op) {
         hosts[op.output] = feedsMaps[op.output] && (!op.onlyMovesData() || (!op.is<Concat>() && hosts[op.inputs[0]]));
-        if (isPointwise(op)) {
+        if (op.isPointwise()) {
             const Terms operands = rewriter.termsOf(op.operands);
-            for (std::size_t lead = 0; lead < operands.size(); ++lead) {
+            // A gather, such as a resize, takes the map where it is, and would need a copy to follow it.
+            const bool isHosted = std::ranges::any_of(op.operands, [&](ValueId operand) {
+                return hosts[operand] && program.producerOf(operand)->expression.has(Opcode::Fetch);
+            });
+            for (std::size_t lead = 0; lead < operands.size() && !isHosted; ++lead) {
                 const Op* before = operands[lead].producer();
                 if (hosts[op.operands[lead]] && before != nullptr && before->onlyMovesData()) {
                     return hoisted(op, program.values[op.output].type, operands, lead);

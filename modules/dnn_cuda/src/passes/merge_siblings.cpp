@@ -36,8 +36,7 @@ std::optional<Digest> familyOf(const Op& op, const Program& program, const Weigh
     if (!op.isProduct() || (convolution != nullptr && convolution->groups > 1) || channelsOf(op) % kVector != 0)
         return std::nullopt;
     const Value& weights = program.values[op.inputs[1]];
-    if (!weights.constant || std::ranges::count(op.expression.code, Opcode::Fetch, &Instruction::opcode) > 0)
-        return std::nullopt;
+    if (!weights.constant || op.expression.has(Opcode::Fetch)) return std::nullopt;
 
     const Axes others = otherAxes({channelAxis(op)}, rankOf(op.expression.shape));
     Shape ofChannel = weights.shape;

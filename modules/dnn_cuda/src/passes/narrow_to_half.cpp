@@ -15,7 +15,7 @@
 namespace cv::dnn_cuda {
 namespace {
 
-bool suitsHalf(const Tensor& weights) {
+bool spansHalf(const Tensor& weights) {
     // Below this, all of the weights would be subnormal, or nearly.
     constexpr float kSmallest = 0x1p-11F;
     float largest = 0;
@@ -70,10 +70,7 @@ private:
     std::vector<bool> pinned_;
 };
 
-bool isSoftmax(const Op& op) {
-    const std::vector<Instruction>& code = op.expression.code;
-    return std::ranges::count(code, Opcode::Exp, &Instruction::opcode) > 0 && op.reduces();
-}
+bool isSoftmax(const Op& op) { return op.expression.has(Opcode::Exp) && op.reduces(); }
 
 /// What is done with a set of aliases.
 struct Uses {
@@ -122,6 +119,11 @@ void narrowWeights(Program& program, const WeightRanges& ranges) {
 
 }  // namespace
 
+bool suitsHalf(const Constant& weights, WeightRanges& ranges) {
+    if (!ranges.contains(weights.digest())) ranges[weights.digest()] = spansHalf(weights.tensor());
+    return ranges.at(weights.digest());
+}
+
 void measureWeights(const Program& program, WeightRanges& ranges) {
     std::vector<Constant> unknown;
     for (const Op& op : program.ops) {
@@ -130,7 +132,7 @@ void measureWeights(const Program& program, WeightRanges& ranges) {
         if (weights && !ranges.contains(weights->digest())) unknown.push_back(*weights);
     }
     std::vector<char> suits(unknown.size());
-    parallelFor(unknown.size(), [&](std::size_t i) { suits[i] = static_cast<char>(suitsHalf(unknown[i].tensor())); });
+    parallelFor(unknown.size(), [&](std::size_t i) { suits[i] = static_cast<char>(spansHalf(unknown[i].tensor())); });
     for (std::size_t i = 0; i < unknown.size(); ++i) ranges[unknown[i].digest()] = suits[i] != 0;
 }
 

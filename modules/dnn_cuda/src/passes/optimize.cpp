@@ -5,10 +5,15 @@ namespace cv::dnn_cuda {
 Schedule optimize(Program program, Target target, Optimizations optimizations, WeightRanges& ranges) {
     const bool half = target == Target::Fp16;
     if (half && optimizations.has(Optimization::Attention)) program = recognizeAttention(program);
+    if (optimizations.has(Optimization::UnreadRows)) program = skipUnreadRows(program);
     if (optimizations.has(Optimization::InPlace)) program = nestConcats(rejoinSlices(program));
+    if (optimizations.has(Optimization::RowTables)) program = gatherRows(program);
     if (optimizations.has(Optimization::Hoisting)) program = hoistMaps(program);
     if (optimizations.has(Optimization::AffineFolding)) program = foldAffine(program);
-    if (half && optimizations.has(Optimization::StemWidening)) program = widenStems(program);
+    if (half && optimizations.has(Optimization::StemWidening)) program = widenStems(program, ranges);
+    if (half && optimizations.has(Optimization::GroupMerging)) program = mergeGroups(program, ranges);
+    if (half && optimizations.has(Optimization::Gates)) program = spreadGates(program);
+    if (half && optimizations.has(Optimization::NormFolding)) program = foldNormalizations(program, ranges);
     if (optimizations.has(Optimization::SplitReductions)) program = splitReductions(program);
     if (optimizations.has(Optimization::Fusion)) fuseMaps(program);
     if (half) measureWeights(program, ranges);

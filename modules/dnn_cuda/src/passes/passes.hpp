@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "graph/program.hpp"
+#include "graph/builder.hpp"
 #include "graph/schedule.hpp"
 #include "support/options.hpp"
 
@@ -11,7 +11,14 @@ namespace cv::dnn_cuda {
 /// Whether each set of weights suits FP16, by digest. Kept between plans, since finding out reads them all.
 using WeightRanges = std::map<Digest, bool>;
 
-/// All of the passes below, in their order.
+[[nodiscard]] bool suitsHalf(const Constant& weights, WeightRanges& ranges);
+
+/// Zeros that are added to a filter would spread inf and NaN. In FP16 those raise the overflow flag, and so can't.
+[[nodiscard]] inline bool mayGainZeros(const Term& filter, WeightRanges& ranges) {
+    return filter.constant() != nullptr && filter.type() == DataType::Float && suitsHalf(*filter.constant(), ranges);
+}
+
+/// All of the passes below but the last, in their order.
 [[nodiscard]] Schedule optimize(Program program, Target target, Optimizations optimizations, WeightRanges& ranges);
 
 /// Replaces the products and the softmax of attention by one primitive.
@@ -20,11 +27,26 @@ using WeightRanges = std::map<Digest, bool>;
 /// Where a concat puts neighbouring slices of one value together again, takes that value instead.
 [[nodiscard]] Program rejoinSlices(const Program& program);
 
+/// Where views and concats only shuffle the rows of one value, fetches them by a table instead.
+[[nodiscard]] Program gatherRows(const Program& program);
+
 /// Where a concat starts with all the parts of an earlier one, takes that one instead, so that they share a buffer.
 [[nodiscard]] Program nestConcats(const Program& program);
 
 /// Gives a convolution of few channels and a large window whole vectors of channels to read, by a map in front.
-[[nodiscard]] Program widenStems(const Program& program);
+[[nodiscard]] Program widenStems(const Program& program, WeightRanges& ranges);
+
+/// Makes one group of several narrow ones, with zeros between their filters.
+[[nodiscard]] Program mergeGroups(const Program& program, WeightRanges& ranges);
+
+/// Where only a few rows of a product are ever read, computes those alone.
+[[nodiscard]] Program skipUnreadRows(const Program& program);
+
+/// Has the products that read a layer or RMS normalisation compute it too.
+[[nodiscard]] Program foldNormalizations(const Program& program, WeightRanges& ranges);
+
+/// Computes a gate for each pixel that it scales, so that the scaling becomes its product's epilogue.
+[[nodiscard]] Program spreadGates(const Program& program);
 
 /// Folds per-channel scales and shifts (batch normalisation) into the weights and bias of the product before them.
 [[nodiscard]] Program foldAffine(const Program& program);
@@ -53,5 +75,8 @@ void narrowToHalf(Program& program, WeightRanges& ranges);
 
 /// Orders the steps, and lays temporaries and outputs into one arena.
 void planMemory(Schedule& schedule, Optimizations optimizations);
+
+/// Asks for an input in FP16, if all that read it would narrow it anyway. The host then sends half as much.
+void narrowInput(Schedule& schedule, BufferId input);
 
 }  // namespace cv::dnn_cuda

@@ -1,23 +1,13 @@
 #include "graph/movement.hpp"
 #include "passes/passes.hpp"
+#include "passes/patterns.hpp"
 #include "passes/rewriter.hpp"
+#include "support/arithmetic.hpp"
 
 // Works on primitives, so it finds attention however the model spells it: as one operator or many, with the scale
 // on the scores, the queries or the keys, and with masks added or selected.
 namespace cv::dnn_cuda {
 namespace {
-
-Term operandOf(const Term& x, std::size_t index) { return {x.builder(), x.producer()->operands[index]}; }
-Term inputOf(const Term& x, std::size_t index) { return {x.builder(), x.producer()->inputs[index]}; }
-
-bool applies(const Term& x, Opcode opcode) {
-    return x.producer() != nullptr && x.producer()->is<Map>() && x.producer()->expression.code.back().opcode == opcode;
-}
-
-std::optional<double> numberOf(const Term& x) {
-    if (x.constant() == nullptr || x.count() != 1) return std::nullopt;
-    return x.constant()->tensor().values<double>()[0];
-}
 
 /// `x` as a term times a number, if it is one.
 std::optional<std::pair<Term, double>> asScaled(const Term& x) {
@@ -92,8 +82,8 @@ std::optional<Scores> asScores(const Term& given, int depthLeft = 8) {
 }
 
 bool reducesLastAxis(const Term& total, Opcode combiner, const Term& of) {
-    return applies(total, Opcode::Reduce) && total.producer()->expression.code.back().combiner == combiner &&
-           total.producer()->expression.reducedAxes == Axes{of.rank() - 1} && operandOf(total, 0).id() == of.id();
+    const std::optional<Term> rows = reducedRows(total, combiner);
+    return rows && rows->id() == of.id();
 }
 
 /// What `x` is the softmax of, along the last axis.
@@ -118,14 +108,16 @@ std::optional<Term> asAttention(const Term& weights, const Term& transposedValue
     const auto logits = logitsOf(unreshaped(maskedRowsAreZero ? operandOf(weights, 2) : weights));
     auto scores = logits && weights.type() == DataType::Float ? asScores(*logits) : std::nullopt;
     if (!scores || scores->product.shape() != weights.shape()) return std::nullopt;
-    const auto suitsKernel = [](std::int64_t depth) { return depth % 8 == 0 && depth <= Attention::kDeepest; };
-    if (!suitsKernel(inputOf(scores->product, 0).extent(-1)) || !suitsKernel(shape.back())) return std::nullopt;
+    if (std::max(inputOf(scores->product, 0).extent(-1), shape.back()) > Attention::kDeepest) return std::nullopt;
 
     Terms inputs{withoutScale(inputOf(scores->product, 0), scores->scale),
                  withoutScale(inputOf(scores->product, 1), scores->scale), swapAxes(transposedValues, -1, -2)};
+    for (Term& input : inputs) input = padAxis(input, -1, 0, roundUp(input.extent(-1), 8) - input.extent(-1), 0);
+    Shape padded = shape;
+    padded.back() = inputs[2].extent(-1);
     if (scores->bias) inputs.push_back(withRank(*scores->bias, weights.rank()));
-    return weights.builder().add(Attention{static_cast<float>(scores->scale), maskedRowsAreZero}, inputs,
-                                 weights.type(), shape);
+    const Attention attention{static_cast<float>(scores->scale), maskedRowsAreZero};
+    return slice(weights.builder().add(attention, inputs, weights.type(), padded), -1, 0, shape.back());
 }
 
 }  // namespace

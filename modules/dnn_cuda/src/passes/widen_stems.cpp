@@ -14,9 +14,8 @@ constexpr std::int64_t kChannelsOfVector = 8;
 bool repaysWidening(const Convolution& convolution, const Term& filter) {
     constexpr std::int64_t kDeep = 96;
     const Window& window = convolution.window;
-    return filter.constant() != nullptr && filter.type() == DataType::Float && convolution.groups == 1 &&
-           filter.extent(1) < kChannelsOfVector && filter.count() / filter.extent(0) >= kDeep &&
-           window.dilations == Ints(window.rank(), 1) &&
+    return convolution.groups == 1 && filter.extent(1) < kChannelsOfVector &&
+           filter.count() / filter.extent(0) >= kDeep && window.dilations == Ints(window.rank(), 1) &&
            std::ranges::equal(window.strides, window.extents, std::less_equal{});
 }
 
@@ -53,11 +52,13 @@ Term widened(const Window& window, const Term& x, Term filter, const Shape& shap
 
 }  // namespace
 
-Program widenStems(const Program& program) {
+Program widenStems(const Program& program, WeightRanges& ranges) {
     Rewriter rewriter(program);
     return rewriter.run([&](const Op& op) {
         const auto* convolution = op.as<Convolution>();
-        if (convolution == nullptr || !repaysWidening(*convolution, rewriter[op.inputs[1]])) return rewriter.copy(op);
+        if (convolution == nullptr || !repaysWidening(*convolution, rewriter[op.inputs[1]]) ||
+            !mayGainZeros(rewriter[op.inputs[1]], ranges))
+            return rewriter.copy(op);
         return widened(convolution->window, rewriter[op.inputs[0]], rewriter[op.inputs[1]], op.expression.shape);
     });
 }

@@ -101,6 +101,8 @@ private:
                 width = walk_.width;
                 lane = "result[i]";
                 break;
+            case Opcode::RowSum: lane = "result.moments[0]"; break;
+            case Opcode::RowSquares: lane = "result.moments[1]"; break;
             case Opcode::Load: lane = translateLoad(index); break;
             case Opcode::Fetch: lane = translateFetch(index, statement); break;
             case Opcode::Literal:

@@ -16,6 +16,16 @@ TuningKey TuningKey::of(const Step& step) {
         kind.add(convolution->groups, convolution->window.strides, convolution->window.dilations);
     if (const auto* pool = step.as<Pool>())
         kind.add(pool->kind, pool->window.extents, pool->window.strides, step.output.shape()[1]);
+    if (step.reduces()) {
+        // The channels tell one layer from another. They are innermost in memory.
+        const Layout& data = std::ranges::max_element(step.operands, {}, [](const Place& place) {
+                                 return elementCount(place.shape());
+                             })->layout;
+        const Axes order = data.axisOrder();
+        const auto channels =
+            std::ranges::find_if(order.rbegin(), order.rend(), [&](int axis) { return data.shape[axis] > 1; });
+        kind.add(step.expression.reducedAxes, channels != order.rend() ? data.shape[*channels] : 1);
+    }
     for (const Place& place : step.reads()) kind.add(place.type);
     for (const Instruction& instruction : step.expression.code) kind.add(instruction.opcode);
     if (step.isProduct() || step.is<Attention>()) {

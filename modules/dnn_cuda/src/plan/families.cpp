@@ -24,6 +24,8 @@ std::vector<Choice> proposeChoices(const Step& step, const Machine& machine, std
         all = proposeAttentions(step, machine);
     } else if (step.isProduct()) {
         all = proposeProducts(step, machine, limit);
+    } else if (step.reduces()) {
+        all = proposeRows(step, machine);
     }
     std::vector<Choice> choices;
     for (std::size_t i = 0; i < std::min(limit, all.size()); ++i)
@@ -40,7 +42,7 @@ std::optional<Recipe> realizeChoice(const Step& step, const Choice& choice, cons
     if (step.is<Scan>()) return planScan(step);
     if (step.is<Scatter>()) return planScatter(step);
     if (step.is<Suppress>()) return planSuppress(step);
-    return step.reduces() ? planRows(step, machine) : planMap(step, machine);
+    return step.reduces() ? planRows(step, choice.parameters, machine) : planMap(step, machine);
 }
 
 }  // namespace cv::dnn_cuda

@@ -13,18 +13,22 @@ namespace cv::dnn_cuda {
 
 /// Whether there is more than one way to run it.
 [[nodiscard]] inline bool isTunable(const Step& step) {
-    return step.isProduct() || step.is<Attention>() || step.is<Pool>();
+    return step.isProduct() || step.is<Attention>() || step.is<Pool>() || step.reduces();
 }
 
 /// Nothing if the choice is none of ours, or does not suit the step.
 [[nodiscard]] std::optional<Recipe> realizeChoice(const Step& step, const Choice& choice, const Machine& machine);
 
-[[nodiscard]] KernelLaunch planMap(const Step& step, const Machine& machine);
-[[nodiscard]] KernelLaunch planRows(const Step& step, const Machine& machine);
+/// A map without vectors is what an odd size of the same step would need.
+enum class Vectors : std::uint8_t { Widest, None };
+[[nodiscard]] KernelLaunch planMap(const Step& step, const Machine& machine, Vectors vectorization = Vectors::Widest);
 [[nodiscard]] Recipe planSort(const Step& step);
 [[nodiscard]] Recipe planScan(const Step& step);
 [[nodiscard]] Recipe planScatter(const Step& step);
 [[nodiscard]] Recipe planSuppress(const Step& step);
+
+[[nodiscard]] std::vector<Ints> proposeRows(const Step& step, const Machine& machine);
+[[nodiscard]] std::optional<Recipe> planRows(const Step& step, const Ints& parameters, const Machine& machine);
 
 /// The parameters of pools and depthwise convolutions.
 [[nodiscard]] std::vector<Ints> proposeWindows(const Step& step, const Machine& machine);

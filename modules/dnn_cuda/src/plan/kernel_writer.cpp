@@ -7,6 +7,7 @@
 #include <fmt/ranges.h>
 
 #include "support/arithmetic.hpp"
+#include "support/digest.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -66,25 +67,32 @@ KernelLaunch KernelWriter::finish(const Step& step, const Walk& walk, Arguments 
     arguments.close().append(body.arguments).upcoming(blocks).close();
     std::string structure(function_);
     structure[0] = static_cast<char>(std::toupper(structure[0]));
-    std::string text = fmt::format(
-        R"({index}#include "{header}"
-using namespace cv::dnn_cuda::kernels;
+    const std::string settings = needsWideIndex(step) ? "#define DNN_CUDA_WIDE_INDEX\n" : "";
+    const std::string declarations = fmt::format(
+        R"(using namespace cv::dnn_cuda::kernels;
 struct Config {{
 static constexpr int kRank = {rank};
 {config}}};
 {body}using Parameter = Call<{structure}Arguments<Config>, Body>;
 static_assert(sizeof(Parameter) == {bytes});
-extern "C" __global__ void {cluster}__launch_bounds__(Config::kThreads{resident}) {function}Kernel(const __grid_constant__ Parameter call) {{
-call.upcoming.prefetch();
-{function}<Config>(call.arguments, call.body);
-}}
-)",
-        fmt::arg("index", needsWideIndex(step) ? "#define DNN_CUDA_WIDE_INDEX\n" : ""), fmt::arg("header", header_),
+extern "C" __global__ void {cluster}__launch_bounds__(Config::kThreads{resident}))",
         fmt::arg("cluster", clusterBlocks_ > 1 ? fmt::format("__cluster_dims__({}) ", clusterBlocks_) : ""),
         fmt::arg("resident", residentBlocks_ > 0 ? fmt::format(", {}", residentBlocks_) : ""),
         fmt::arg("rank", walk.space.rank()), fmt::arg("config", config_), fmt::arg("body", body.text),
-        fmt::arg("structure", structure), fmt::arg("bytes", arguments.bytes()), fmt::arg("function", function_));
-    return {{std::move(text), fmt::format("{}Kernel", function_)},
+        fmt::arg("structure", structure), fmt::arg("bytes", arguments.bytes()));
+    std::string name = fmt::format("{}_{}", function_, digestOf(settings + declarations).hex());
+    std::string text = fmt::format(
+        R"(#include "{header}"
+namespace of_{name} {{
+{declarations} {name}(const __grid_constant__ Parameter call) {{
+call.upcoming.prefetch();
+{function}<Config>(call.arguments, call.body);
+}}
+}}
+)",
+        fmt::arg("header", header_), fmt::arg("name", name), fmt::arg("declarations", declarations),
+        fmt::arg("function", function_));
+    return {{std::move(text), std::move(name), settings},
             {.grid = narrow<unsigned>(narrow<int>(blocks)),
              .block = narrow<unsigned>(threads_),
              .sharedBytes = sharedBytes},

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include <fmt/ranges.h>
+
 #include "opencv2/dnn_cuda/csl/event.hpp"
 #include "plan/families.hpp"
 #include "plan/kernel_headers.hpp"
@@ -14,7 +16,7 @@ namespace {
 
 /// The current device as it would be with an older architecture, and that one's shared memory.
 Machine cappedMachine(int cap) {
-    Machine machine = csl::describeDevice(csl::currentDevice());
+    Machine machine{csl::describeDevice(csl::currentDevice())};
     if (cap == 0 || cap >= machine.architecture) return machine;
     if (cap < csl::kOldestArchitecture)
         fail("sm_{} is older than sm_{}, the oldest supported", cap, csl::kOldestArchitecture);
@@ -37,11 +39,21 @@ Launcher::Launcher(const Options& options)
                  : csl::Start::AfterPrevious),
       usesLibraries_(options.optimizations.has(Optimization::Libraries) && options.architectureCap == 0),
       kernels_(csl::Compiler(machine_.architecture, csl::describeDevice(csl::currentDevice()).architecture,
-                             kernelHeaders(), cacheFor(options, "kernels"))) {}
+                             kernelHeaders(), cacheFor(options, "kernels")),
+               cacheFor(options, "programs")) {
+    // It differs from one card of a kind to the next. Any kernel can tell, with a multiprocessor to each block.
+    const csl::ExecutionPolicy alone{.block = 32, .sharedBytes = machine_.sharedBytesPerBlock * 3 / 4};
+    for (int size = 2; machine_.architecture == 90 && size < std::ssize(machine_.leftOverByClusters); ++size)
+        machine_.leftOverByClusters.at(size) =
+            machine_.multiprocessors - size * csl::residentClusters(transferKernel(), alone, size);
+}
+
+csl::KernelView Launcher::transferKernel() { return kernels_.get({"#include \"transfer.cuh\"\n", "transferKernel"}); }
 
 std::string Launcher::describe() const {
-    return fmt::format("{} {} {} {} {}", machine_.name, machine_.multiprocessors, start_ == csl::Start::Early,
-                       usesLibraries_, kernels_.fingerprint());
+    return fmt::format("{} {} {} {} {} {}", machine_.name, machine_.multiprocessors,
+                       fmt::join(machine_.leftOverByClusters, ","), start_ == csl::Start::Early, usesLibraries_,
+                       kernels_.fingerprint());
 }
 
 std::optional<Recipe> Launcher::realize(const Step& step, const Choice& choice) {

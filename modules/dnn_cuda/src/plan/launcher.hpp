@@ -16,6 +16,8 @@ public:
     [[nodiscard]] const Machine& machine() const { return machine_; }
     [[nodiscard]] csl::StreamView stream() const { return stream_; }
     [[nodiscard]] KernelStore& kernels() { return kernels_; }
+    /// That of kernels/transfer.cuh.
+    [[nodiscard]] csl::KernelView transferKernel();
     [[nodiscard]] bool usesLibraries() const { return usesLibraries_; }
 
     /// Everything but the step that decides which choice is best.

@@ -40,7 +40,7 @@ csl::TensorDescription describe(const Place& place, Shape shape, Ints strides) {
 }
 
 bool hasLibraryTypes(const Step& step) {
-    if (!step.isProduct()) return false;
+    if (!step.isProduct() || step.expression.has(Opcode::RowSquares)) return false;
     const DataType type = step.inputs[1].type;
     const auto forward = [](const Place& place) {
         return std::ranges::all_of(place.layout.strides, [](auto stride) { return stride >= 0; });

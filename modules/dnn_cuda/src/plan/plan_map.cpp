@@ -31,11 +31,23 @@ bool repeatsAlongFirstAxis(const Step& step, const IndexSpace& space) {
     return space.rank() > 1 && space.extents[0] >= kShortest && 4 * still > 3 * std::ssize(operands);
 }
 
-KernelLaunch planTiled(const Step& step, const IndexSpace& flat, int down) {
+/// Elements of four bytes and more get whole, aligned vectors or none, so that all sizes need two kernels between them.
+Walk walkOf(const Step& step, const IndexSpace& space, Vectors vectorization) {
+    const int last = space.rank() - 1;
+    const int width = vectorWidth(step, space, last);
+    if (sizeOf(step.output.type) < 4) return {space, last, width};
+    const std::vector<Place> places = joined(step.operands, {step.output});
+    bool whole = vectorization == Vectors::Widest && width * sizeOf(step.output.type) >= 16;
+    for (std::size_t i = 0; i < places.size(); ++i)
+        whole = whole && (space.strides[i][last] != 1 || denseWidth(places[i], space.strides[i], last, width) == width);
+    return {space, last, whole ? width : 1};
+}
+
+KernelLaunch planTiled(const Step& step, const IndexSpace& flat, int down, Vectors vectorization) {
     const int last = flat.rank() - 1;
     const IndexSpace outer = flat.select(otherAxes({down, last}, flat.rank())).collapsed();
     const IndexSpace space = outer.around(flat.select({down, last}));
-    const Walk walk{space, space.rank() - 1, vectorWidth(step, space, space.rank() - 1)};
+    const Walk walk = walkOf(step, space, vectorization);
     const int lanesAcross = walk.width >= 4 ? 4 : 8;
     const int unroll = flat.extents[last] >= 4L * lanesAcross * walk.width ? 4 : 1;
     const std::int64_t across = ceilDiv(flat.extents[last], std::int64_t{lanesAcross} * walk.width * unroll);
@@ -48,11 +60,11 @@ KernelLaunch planTiled(const Step& step, const IndexSpace& flat, int down) {
 
 }  // namespace
 
-KernelLaunch planMap(const Step& step, const Machine& machine) {
+KernelLaunch planMap(const Step& step, const Machine& machine, Vectors vectorization) {
     const IndexSpace space = spaceOf(step).select(step.output.layout.axisOrder()).collapsed();
-    if (const auto down = transposedAxis(step, space)) return planTiled(step, space, *down);
+    if (const auto down = transposedAxis(step, space)) return planTiled(step, space, *down, vectorization);
 
-    const Walk walk{space, space.rank() - 1, vectorWidth(step, space, space.rank() - 1)};
+    const Walk walk = walkOf(step, space, vectorization);
     std::int64_t vectors = space.count() / walk.width;
     // A large map needs many bytes in flight from each thread; a small one needs many threads.
     constexpr std::int64_t kThreadsOfLargeMap = 8192;

@@ -33,12 +33,12 @@ void addDepthSplits(ProductTiling tiling, const ProductShape& shape, const Machi
 /// Adds the rings for a warpgroup tiling: one that holds all rounds, and the longest that leave room for another block.
 void addRings(ProductTiling tiling, const ProductShape& shape, const Machine& machine,
               std::vector<ProductTiling>& all) {
-    constexpr int kLongestRing = 12;
-    const auto rounds = narrow<int>(std::min<std::int64_t>(tiling.rounds(shape), kLongestRing + 1));
+    const int longestRing = tiling.math == TileMath::Patches ? 18 : 12;
+    const auto rounds = narrow<int>(std::min<std::int64_t>(tiling.rounds(shape), longestRing + 1));
     int last = 0;
     for (const std::size_t budget :
          {machine.sharedBytesPerBlock / 3, machine.sharedBytesPerBlock / 2, machine.sharedBytesPerBlock}) {
-        tiling.stages = std::min(rounds, kLongestRing);
+        tiling.stages = std::min(rounds, longestRing);
         while (tiling.stages > 1 && tiling.sharedBytes(shape) + 1024 > budget) --tiling.stages;
         if (tiling.stages < std::min(rounds, 3) || tiling.stages == last || !tiling.suits(shape, machine)) continue;
         all.push_back(tiling);
@@ -46,8 +46,9 @@ void addRings(ProductTiling tiling, const ProductShape& shape, const Machine& ma
     }
 }
 
-void addWarpgroupTilings(const ProductShape& shape, const Machine& machine, std::vector<ProductTiling>& all) {
-    for (const auto& [warpsM, warpsK] : {std::pair{4, 1}, {4, 2}, {8, 1}, {16, 1}}) {
+void addWarpgroupTilings(TileMath math, const ProductShape& shape, const Machine& machine,
+                         std::vector<ProductTiling>& all) {
+    for (const auto& [warpsM, warpsK] : {std::pair{4, 1}, {4, 2}, {8, 1}, {8, 2}, {12, 1}, {16, 1}}) {
         for (const int tilesN : ProductTiling::kWarpgroupTiles) {
             for (const auto& [splits, sharers] : {std::pair{1, 1},
                                                   {2, 1},
@@ -61,12 +62,27 @@ void addWarpgroupTilings(const ProductShape& shape, const Machine& machine, std:
                                                   {2, 4},
                                                   {3, 2},
                                                   {4, 2}}) {
-                const ProductTiling tiling{TileMath::Warpgroup, 1, tilesN, warpsM, 1, warpsK, 2, 1, splits, sharers};
+                const ProductTiling tiling{math, 1, tilesN, warpsM, 1, warpsK, 2, 1, splits, sharers};
                 const bool fills = shape.rows > tiling.rows() * sharers / 2 && tiling.columns() < 2 * shape.columns &&
-                                   shape.slabs() >= std::int64_t{splits} * warpsK;
-                if (fills && (splits * sharers == 1 || tiling.blocks(shape) <= 2L * machine.multiprocessors))
+                                   tiling.loads(shape) >= std::int64_t{splits} * warpsK;
+                if (fills && (splits * sharers == 1 || tiling.blocks(shape, machine) <= 2L * machine.multiprocessors))
                     addRings(tiling, shape, machine, all);
             }
+        }
+    }
+}
+
+void addResidentTilings(TileMath math, const ProductShape& shape, const Machine& machine,
+                        std::vector<ProductTiling>& all) {
+    for (const auto& [warpsM, teams] : {std::pair{4, 3}, {4, 4}, {4, 6}, {8, 2}, {8, 3}}) {
+        for (const int tilesN : ProductTiling::kWarpgroupTiles) {
+            ProductTiling tiling{math, 1, tilesN, warpsM, 1, 1, 2, 1, 1, 1, teams};
+            if (!tiling.suits(shape, machine) || tiling.columns() >= 2 * shape.columns) continue;
+            if (tiling.rowBlocks(shape) * ceilDiv(shape.columns, tiling.columns()) < 2L * machine.multiprocessors)
+                continue;
+            tiling.stages = math == TileMath::Patches ? 2 : 4;
+            while (!tiling.suits(shape, machine)) --tiling.stages;
+            all.push_back(tiling);
         }
     }
 }
@@ -97,7 +113,11 @@ std::vector<ProductTiling> allTilings(const ProductShape& shape, const Machine& 
             }
         }
     }
-    if (shape.tiledInput) addWarpgroupTilings(shape, machine, all);
+    for (const TileMath math : {TileMath::Warpgroup, TileMath::Patches}) {
+        if (math == TileMath::Patches ? shape.patchable() == nullptr : !shape.tiledInput) continue;
+        addWarpgroupTilings(math, shape, machine, all);
+        addResidentTilings(math, shape, machine, all);
+    }
     return all;
 }
 
@@ -107,28 +127,67 @@ Window filterOf(const Step& step, const ProductShape& shape) {
     return slides ? step.as<Convolution>()->window : Window{};
 }
 
-Arguments argumentsOf(const Step& step, const ProductShape& shape, const ProductTiling& tiling) {
+/// A ProductArguments.
+Arguments commonArguments(const Step& step, const ProductShape& shape, const ProductTiling& tiling) {
     const Place& input = step.inputs[0];
-    const Place& weights = step.inputs[1];
     Arguments common;
     common.operand(input, shape.inputStrides()).window(shape.window, input.layout);
-    common.divisor(shape.channels).integer(shape.channelPitch).operand(weights, shape.weightStrides());
-    common.integer(shape.depth).integer(shape.rows).integer(tiling.rowsOfBlock(shape));
-    common.divisor(ceilDiv(shape.columns, tiling.columns())).divisor(tiling.rowBlocks(shape));
-    if (tiling.math != TileMath::Warpgroup) return common;
+    common.divisor(shape.channels)
+        .integer(shape.channelPitch)
+        .operand(step.inputs[1], shape.weightStrides())
+        .integer(shape.depth);
+    if (tiling.math == TileMath::Patches) {
+        common.integer(tiling.patchGrid(shape).tiles).integer(1);
+    } else {
+        common.integer(shape.rows).integer(tiling.rowsOfBlock(shape));
+    }
+    return common.divisor(ceilDiv(shape.columns, tiling.columns())).divisor(tiling.rowBlocks(shape));
+}
 
-    Arguments all;
-    all.tensorMap(weights, csl::TiledMatrix{shape.columns, shape.depth, shape.weightStrides().back()},
-                  tiling.columns());
-    all.tensorMap(input, shape.tiledInput.value(), tiling.rowsOfBlock(shape)).append(common);
-    all.integer(shape.slabs()).divisor(shape.slabs() / shape.taps());
+/// A WarpgroupProductArguments.
+Arguments warpgroupArguments(const Step& step, const ProductShape& shape, const ProductTiling& tiling) {
+    const Place& input = step.inputs[0];
     const Window filter = filterOf(step, shape);
-    for (const int axis : {0, 2, 3}) all.divisor(filter.rank() > 0 ? step.expression.shape[axis] : 1);
-    return all.window(filter, input.layout);
+    Arguments all;
+    all.tensorMap(step.inputs[1], csl::TiledMatrix{shape.columns, shape.depth, shape.weightStrides().back()},
+                  tiling.columns());
+    Shape starts = filter.rank() > 0 ? pick(step.expression.shape, {0, 2, 3}) : Shape(3, 1);
+    Arguments tiles = Arguments().integer(1).integer(1).divisor(1);
+    if (tiling.math == TileMath::Patches) {
+        const PatchGrid grid = tiling.patchGrid(shape);
+        all.tensorMap(input, csl::TiledPatches{*shape.patchable(), grid.patchWidth}, grid.patchHeight);
+        starts = {starts[0], grid.down, grid.across};
+        tiles = Arguments().integer(grid.tileHeight).integer(grid.tileWidth).divisor(grid.patchWidth);
+    } else {
+        all.tensorMap(input, shape.tiledInput.value(), tiling.rowsOfBlock(shape));
+    }
+    all.append(commonArguments(step, shape, tiling)).integer(tiling.loads(shape));
+    all.integer(tiling.loadRows(shape) * 2 * ProductTiling::kChunkBytes).divisor(shape.slabsOfTap());
+    for (const std::int64_t extent : starts) all.divisor(extent);
+    return all.window(filter, input.layout).append(tiles);
+}
+
+KernelWriter warpgroupWriter(const Step& step, const ProductShape& shape, const ProductTiling& tiling) {
+    const Window filter = filterOf(step, shape);
+    const char* rows = tiling.math == TileMath::Patches ? "PatchRows" : filter.rank() > 0 ? "WindowRows" : "MatrixRows";
+    // Channels that are computed, as those of attention are, belong to the input's size.
+    const std::int64_t channels =
+        step.inputs[1].isConstant ? std::min(shape.channels, csl::kBoxColumns) : csl::kBoxColumns;
+    return (tiling.isResident() ? KernelWriter("resident_product.cuh", "residentProduct", tiling.threads())
+                                : KernelWriter("warpgroup_product.cuh", "warpgroupProduct", tiling.threads()))
+        .constant("kTeams", tiling.teams)
+        .clusterOf(tiling.splits * tiling.sharers)
+        .alias("Rows", fmt::format("{}<Config>", rows))
+        .taps("Filter", filter.extents)
+        .constant("kWeightStages", tiling.weightStages(shape))
+        .constant("kRowStages", tiling.rowStages(shape))
+        .constant("kStageRows", tiling.stageRows(shape))
+        .constant("kSlabSteps", ceilDiv(channels, 16))
+        .flag("kRefills", tiling.refills(shape));
 }
 
 std::string tileClass(TileMath math, DataType element) {
-    if (math == TileMath::Warpgroup) return "WarpgroupTile";
+    if (math >= TileMath::Warpgroup) return "WarpgroupTile";
     if (math != TileMath::Plain) return math == TileMath::Half ? "HalfTile" : "SplitTile";
     return fmt::format("PlainTile<{}, {}>", deviceType(element), deviceType(widened(element)));
 }
@@ -143,8 +202,9 @@ std::vector<Ints> proposeProducts(const Step& step, const Machine& machine, std:
         ranked.emplace_back(estimateNanoseconds(tiling, shape, machine), tiling);
     const auto sort = [&] { std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; }); };
     sort();
-    std::map<std::tuple<TileMath, int, int>, int> earlier;
-    for (auto& [time, tiling] : ranked) time *= 1 + 0.06 * earlier[{tiling.math, tiling.rows(), tiling.columns()}]++;
+    std::map<std::tuple<TileMath, bool, int, int>, int> earlier;
+    for (auto& [time, tiling] : ranked)
+        time *= 1 + 0.06 * earlier[{tiling.math, tiling.isResident(), tiling.rows(), tiling.columns()}]++;
     sort();
 
     std::vector<Ints> proposals;
@@ -166,26 +226,28 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
     const bool rowsFastest = outputStrides[last] != 1 && outputStrides[last - 1] == 1;
     // Narrower vectors where that gives more threads a share of the epilogue.
     const int perThread = ceilDiv(tiling->ownRows() * tiling->columns(), tiling->threads());
-    const int width = std::min(vectorWidth(step, shape.space, last), perThread >= 8 ? 8 : perThread >= 4 ? 4 : 2);
+    const int widest = tiling->isResident() ? powerOfTwoIn(2L * tiling->tilesN, 8)
+                       : perThread >= 8     ? 8
+                       : perThread >= 4     ? 4
+                                            : 2;
+    const int width = std::min(vectorWidth(step, shape.space, last), widest);
     const int items = ceilDiv(perThread, width);
 
-    const bool warpgroups = tiling->math == TileMath::Warpgroup;
+    const bool warpgroups = tiling->usesWarpgroups();
     const int batch = warpgroups && tiling->threads() <= 256 ? 3 : 2;
     const bool loadsEarly = items <= (warpgroups || tiling->stages == 1 ? batch : 1);
     const int registers =
         tiling->registers(shape) + (loadsEarly ? items * width * narrow<int>(step.operands.size()) : 0);
 
-    return KernelWriter(warpgroups ? "warpgroup_product.cuh" : "product.cuh",
-                        warpgroups ? "warpgroupProduct" : "product", tiling->threads())
-        .clusterOf(tiling->splits * tiling->sharers)
+    return (warpgroups ? warpgroupWriter(step, shape, *tiling)
+                       : KernelWriter("product.cuh", "product", tiling->threads()))
         .residentBlocks(
             std::clamp(std::min(ProductTiling::kRegisterFile / std::max(roundUp(registers, 8), 64) / tiling->threads(),
                                 1 + narrow<int>(machine.sharedBytesPerBlock / tiling->sharedBytes(shape))),
-                       1, 16))
+                       1, tiling->isResident() ? 1 : 16))
         .alias("Tile", tileClass(tiling->math, shape.element))
         .alias("Input", step.inputs[0].type)
         .taps("Window", shape.window.extents)
-        .taps("Filter", filterOf(step, shape).extents)
         .constant("kGroupRank", shape.groupRank)
         .constant("kTilesM", tiling->tilesM)
         .constant("kTilesN", tiling->tilesN)
@@ -195,19 +257,19 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
         .constant("kChunks", tiling->chunks)
         .constant("kStages", tiling->stages)
         .constant("kLoadWidth", shape.loadWidth)
-        .constant("kPartialPitch", tiling->partialPitch())
+        .constant("kPartialPitch", tiling->partialPitch(shape))
         .constant("kEpilogueBatch", batch)
         .constant("kSplits", tiling->splits)
         .constant("kSharers", tiling->sharers)
-        .constant("kWeightStages", tiling->weightStages(shape))
         .constant("kInboxOffset", tiling->splits > 1 ? narrow<int>(tiling->stagingBytes(shape)) : 0)
-        .flag("kRefills", tiling->refills(shape))
         .flag("kLoadsEpilogueEarly", loadsEarly)
+        .flag("kTakesMoments", shape.takesMoments)
         .flag("kRowsFastest", rowsFastest)
         .constant("kDepth", step.inputs[1].isConstant && !warpgroups ? narrow<int>(shape.depth) : 0)
         .flag("kConstantWeights", step.inputs[1].isConstant)
-        .finish(step, {shape.space, last, width}, argumentsOf(step, shape, *tiling), tiling->blocks(shape),
-                tiling->sharedBytes(shape));
+        .finish(step, {shape.space, last, width},
+                (warpgroups ? warpgroupArguments : commonArguments)(step, shape, *tiling),
+                tiling->blocks(shape, machine), tiling->sharedBytes(shape));
 }
 
 }  // namespace cv::dnn_cuda

@@ -1,6 +1,7 @@
 #include "plan/product_cost.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/arithmetic.hpp"
 
@@ -15,22 +16,23 @@ double real(std::int64_t count) { return static_cast<double>(count); }
 /// What both kernels do. Depths count chunks.
 struct Load {
     Load(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine)
-        : rows(tiling.rows()), columns(tiling.columns()), usedRows(real(tiling.rowsOfBlock(shape))) {
+        : rows(tiling.rows()),
+          columns(tiling.columns()),
+          usedRows(real(tiling.loadRows(shape)) / (tiling.math == TileMath::Patches ? real(shape.taps()) : 1)) {
         constexpr int kMostThreads = 2048;
         const int cluster = tiling.splits * tiling.sharers;
-        // Large clusters leave some multiprocessors over.
-        const int usable = std::max(machine.multiprocessors - (cluster > 4 ? 12 : cluster > 2 ? 4 : 0), 1);
+        const int usable = std::max(machine.multiprocessors - machine.leftOverByClusters.at(cluster), 1);
         const int resident = std::min({ProductTiling::kRegisterFile / (tiling.threads() * tiling.registers(shape)),
                                        narrow<int>(machine.sharedBytesPerBlock / (tiling.sharedBytes(shape) + 1024)),
                                        kMostThreads / tiling.threads()});
-        const std::int64_t busiest = ceilDiv(tiling.blocks(shape), usable);
+        const std::int64_t busiest = ceilDiv(tiling.blocks(shape, machine), usable);
         blocks = real(busiest);
         waves = real(ceilDiv(busiest, std::max(resident, 1)));
         rounds = waves * real(tiling.rounds(shape));
         const double depthOfBlock = real(tiling.rounds(shape) * tiling.warpsK * tiling.chunks);
         depth = blocks * depthOfBlock;
-        traffic =
-            real(tiling.blocks(shape)) / machine.multiprocessors * depthOfBlock * (usedRows + columns / tiling.sharers);
+        traffic = real(tiling.blocks(shape, machine)) / machine.multiprocessors * depthOfBlock *
+                  (usedRows + columns / tiling.sharers);
         partialSums = blocks * rows * columns * tiling.warpsK;
         results = blocks * rows * columns / tiling.splits;
         resultsOfThread = waves * rows * columns / tiling.splits / tiling.threads();
@@ -54,23 +56,38 @@ double warpNanoseconds(const Load& load, const ProductTiling& tiling, const Prod
            0.0184 * load.results + 20.2 * load.resultsOfThread;
 }
 
+/// The warpgroup instructions of a slab.
+double stepsOf(const ProductShape& shape) { return real(std::min<std::int64_t>(ceilDiv(shape.channels, 16), 4)); }
+
 double warpgroupNanoseconds(const Load& load, const ProductTiling& tiling, const ProductShape& shape) {
-    const double ofRow = (shape.taps() > 1 ? 0.233 : 0.101) * load.usedRows + 0.00339 * load.rows * load.columns;
-    const double meeting = tiling.splits * tiling.sharers > 1 ? 218 * load.waves : 0;
-    const double exchange =
-        tiling.splits > 1 ? 385 * load.waves + 0.153 * load.partialSums * load.usedRows / load.rows : 0;
-    const double refills = tiling.refills(shape) ? (load.rounds - load.waves * tiling.stages) / (tiling.stages - 1) : 0;
-    return 1050 + 0.625 * load.blocks * tiling.threads() + 0.571 * load.traffic + ofRow * load.depth +
-           (74.5 + 0.389 * load.columns) * load.rounds + 63.2 * refills + meeting + exchange +
-           0.0276 * load.partialSums + 0.0283 * load.results + 22.2 * load.resultsOfThread;
+    const double ofRow = stepsOf(shape) * (0.0306 + 0.00064 * load.columns) + (shape.takesMoments ? 0.87 : 0);
+    const double meeting = tiling.splits * tiling.sharers > 1 ? 373 * load.waves : 0;
+    const double exchange = tiling.splits > 1 ? 0.132 * load.partialSums : 0;
+    return 404 + 528 * load.waves + 0.717 * load.blocks * tiling.threads() + 0.486 * load.traffic +
+           ofRow * load.rows * load.depth + 104 * load.rounds + meeting + exchange + 0.0223 * load.partialSums +
+           0.0865 * load.results + 26.2 * load.resultsOfThread;
+}
+
+double residentNanoseconds(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine) {
+    const double columns = tiling.columns();
+    const double slabs = real(tiling.rounds(shape));
+    const double loads = real(tiling.loads(shape));
+    const double tiles = real(
+        ceilDiv(tiling.rowBlocks(shape) * ceilDiv(shape.columns, tiling.columns()), tiling.blocks(shape, machine)));
+    const double ofStep = 0.123 + 0.00136 * columns + (shape.takesMoments ? 0.42 : 0);
+    const double ofLoad =
+        (tiling.math == TileMath::Warpgroup && shape.taps() > 1 ? 0.767 : 0.36) * real(tiling.loadRows(shape));
+    const double ofTile = tiling.rows() * (slabs * stepsOf(shape) * ofStep + 0.111 * columns) + loads * ofLoad;
+    const double ofTurn = 402 + loads * (27 + 99.3 / tiling.stages);
+    return 1090 + 2.17 * slabs * columns + tiles * ofTile + std::ceil(tiles / tiling.teams) * ofTurn;
 }
 
 }  // namespace
 
 double estimateNanoseconds(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine) {
+    if (tiling.isResident()) return residentNanoseconds(tiling, shape, machine);
     const Load load(tiling, shape, machine);
-    return tiling.math == TileMath::Warpgroup ? warpgroupNanoseconds(load, tiling, shape)
-                                              : warpNanoseconds(load, tiling, shape);
+    return tiling.usesWarpgroups() ? warpgroupNanoseconds(load, tiling, shape) : warpNanoseconds(load, tiling, shape);
 }
 
 }  // namespace cv::dnn_cuda

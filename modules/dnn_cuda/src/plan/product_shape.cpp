@@ -29,15 +29,17 @@ Parts partsOfConvolution(const Step& step, bool pointwise) {
     const Layout& filter = step.inputs[1].layout;
     const int rank = input.rank();
     Ints inputStrides(rank);
-    inputStrides[0] = input.strides[0];
+    inputStrides[0] = stridesOf(step.inputs[0], step.expression.shape)[0];
     for (int axis = 2; pointwise && axis < rank; ++axis)
         inputStrides[axis] = input.strides[axis] * convolution.window.strides[axis - 2];
     Ints filterStrides(rank);
     filterStrides[1] = filter.strides[0];
     const IndexSpace whole = spaceOf(step, {inputStrides, filterStrides});
 
-    Parts parts{whole.select({1}), whole.select(joined({0}, axisRange(2, pointwise ? rank : 2))),
-                whole.select(axisRange(pointwise ? rank : 2, rank)), whole.select({1})};
+    // Whether strided pixels continue each other depends on the image's size, and the kernel must not.
+    const int firstApart = pointwise && std::ranges::max(convolution.window.strides) == 1 ? rank : 2;
+    Parts parts{whole.select({1}), whole.select(joined({0}, axisRange(2, firstApart))),
+                whole.select(axisRange(firstApart, rank)), whole.select({1})};
     const std::int64_t columns = filter.shape[0] / convolution.groups;
     parts.columns.extents = {columns};
     parts.groups.extents = {convolution.groups};
@@ -48,7 +50,7 @@ Parts partsOfConvolution(const Step& step, bool pointwise) {
 
 Parts partsOfMatMul(const Step& step) {
     const int rank = rankOf(step.expression.shape);
-    Ints inputStrides = step.inputs[0].layout.broadcastStrides(rank);
+    Ints inputStrides = stridesOf(step.inputs[0], step.expression.shape);
     inputStrides.back() = 0;
     Ints weightStrides = step.inputs[1].layout.broadcastStrides(rank);
     weightStrides.back() = std::exchange(weightStrides[rank - 2], 0);
@@ -82,8 +84,12 @@ std::optional<csl::TiledTensor> tiledInputOf(const Step& step, const ProductShap
     const bool halfVectors = shape.element == DataType::Half && step.inputs[0].type == shape.element &&
                              shape.loadWidth == shape.pieceDepth && shape.weightStrides().back() >= shape.depth;
     if (!halfVectors || shape.groups > 1 || !std::in_range<int>(shape.rows)) return std::nullopt;
-    if (shape.window.rank() == 0 && shape.space.rank() == 2 && shape.inputStrides()[0] >= shape.depth)
-        return csl::TiledMatrix{shape.rows, shape.depth, shape.inputStrides()[0]};
+    const IndexSpace rows = IndexSpace{shape.space.extents, {shape.inputStrides()}}
+                                .select(axisRange(0, shape.space.rank() - 1))
+                                .collapsed();
+    const std::int64_t pitch = shape.rows > 1 ? rows.strides[0].back() : shape.depth;
+    if (shape.window.rank() == 0 && rows.extents.back() == shape.rows && pitch >= shape.depth)
+        return csl::TiledMatrix{shape.rows, shape.depth, pitch};
     if (!step.is<Convolution>() || step.inputs[0].layout.rank() != 4) return std::nullopt;
     // A tap's last slab multiplies zeros by the next tap's weights, which must therefore be finite.
     if (shape.channels % csl::kBoxColumns != 0 && !step.inputs[1].isConstant) return std::nullopt;
@@ -113,9 +119,20 @@ ProductShape::ProductShape(const Step& step)
     depth = channels * taps();
     const Ints moves = joined(input.layout.broadcastStrides(input.layout.rank()), inputStrides());
     loadWidth = denseWidth(input, moves, channelAxis, powerOfTwoIn(channels, pieceDepth));
+    hasConstantWeights = step.inputs[1].isConstant;
+    takesMoments = step.expression.has(Opcode::RowSquares);
     tiledInput = tiledInputOf(step, *this);
 }
 
-std::int64_t ProductShape::slabs() const { return taps() * ceilDiv(channels, csl::kBoxColumns); }
+const csl::TiledImages* ProductShape::patchable() const {
+    constexpr std::int64_t kLongestReach = 16;
+    const auto* images = tiledInput && taps() > 1 ? std::get_if<csl::TiledImages>(&*tiledInput) : nullptr;
+    const auto suits = [](const csl::TiledImages::Axis& axis) {
+        return axis.stride == 1 && axis.reach <= kLongestReach;
+    };
+    return images != nullptr && suits(images->y) && suits(images->x) ? images : nullptr;
+}
+
+std::int64_t ProductShape::slabsOfTap() const { return ceilDiv(channels, csl::kBoxColumns); }
 
 }  // namespace cv::dnn_cuda

@@ -26,12 +26,18 @@ struct ProductShape {
     int pieceDepth = 1;                  ///< elements in 16 bytes
     int loadWidth = 1;                   ///< elements of the input that one load can take
 
+    bool hasConstantWeights = false;
+    bool takesMoments = false;  ///< of its rows, for the epilogue
+
     /// The input as the copy engine sees it, if that can bring both factors.
     std::optional<csl::TiledTensor> tiledInput;
 
+    /// The images, if the engine can bring them in patches.
+    [[nodiscard]] const csl::TiledImages* patchable() const;
+
     [[nodiscard]] std::int64_t taps() const { return elementCount(window.extents); }
-    /// The boxes of the copy engine that the depth takes.
-    [[nodiscard]] std::int64_t slabs() const;
+    /// The boxes of the copy engine that a tap takes.
+    [[nodiscard]] std::int64_t slabsOfTap() const;
 
     [[nodiscard]] const Ints& inputStrides() const { return space.strides[space.strides.size() - 2]; }
     [[nodiscard]] const Ints& weightStrides() const { return space.strides.back(); }

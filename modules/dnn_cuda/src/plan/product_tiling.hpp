@@ -3,13 +3,14 @@
 #include <array>
 #include <optional>
 
+#include "plan/patch_grid.hpp"
 #include "plan/product_shape.hpp"
 #include "plan/recipe.hpp"
 
 namespace cv::dnn_cuda {
 
-/// The classes of kernels/tile_math.cuh, and that of kernels/warpgroup_math.cuh.
-enum class TileMath : std::uint8_t { Plain, Half, Split, Warpgroup };
+/// The classes of kernels/tile_math.cuh, and that of kernels/warpgroup_math.cuh, without patches and with.
+enum class TileMath : std::uint8_t { Plain, Half, Split, Warpgroup, Patches };
 
 /// How kernels/product.cuh or warpgroup_product.cuh divides a product among blocks and warps.
 struct ProductTiling {
@@ -27,28 +28,43 @@ struct ProductTiling {
     int stages = 1;                          ///< 1 if there is a single round
     int splits = 1;                          ///< blocks of a cluster that divide the depth
     int sharers = 1;                         ///< blocks of a cluster that read their weights together
+    int teams = 1;  ///< more for kernels/resident_product.cuh, whose stages are those of the rows
 
     [[nodiscard]] static std::optional<ProductTiling> from(const Ints& parameters);
     [[nodiscard]] Ints parameters() const;
 
-    [[nodiscard]] int threads() const { return 32 * warpsM * warpsN * warpsK; }
+    [[nodiscard]] bool usesWarpgroups() const { return math >= TileMath::Warpgroup; }
+    [[nodiscard]] bool isResident() const { return teams > 1; }
+    [[nodiscard]] int threads() const { return 32 * warpsM * warpsN * warpsK * teams; }
     [[nodiscard]] int rows() const { return warpsM * tilesM * kTileRows; }
     [[nodiscard]] int columns() const { return warpsN * tilesN * kTileColumns; }
     /// Of the partial sums in shared memory, padded against bank conflicts.
-    [[nodiscard]] int partialPitch() const { return columns() % 16 == 0 ? columns() + 8 : columns(); }
+    [[nodiscard]] int partialPitch(const ProductShape& shape) const {
+        return (columns() + (shape.takesMoments ? 8 : 0)) | 8;
+    }
 
     [[nodiscard]] std::int64_t rounds(const ProductShape& shape) const;
-    [[nodiscard]] std::int64_t blocks(const ProductShape& shape) const;
+    [[nodiscard]] std::int64_t blocks(const ProductShape& shape, const Machine& machine) const;
     [[nodiscard]] std::int64_t rowBlocks(const ProductShape& shape) const;
     [[nodiscard]] std::int64_t rowsOfBlock(const ProductShape& shape) const;
     [[nodiscard]] std::int64_t weightStages(const ProductShape& shape) const;
+
+    /// Of warpgroups: the loads of rows over the whole depth, and those of one team; the stages that hold them, and the
+    /// rows of a stage and of a load.
+    [[nodiscard]] std::int64_t loads(const ProductShape& shape) const;
+    [[nodiscard]] std::int64_t loadsOfTeam(const ProductShape& shape) const;
+    [[nodiscard]] std::int64_t rowStages(const ProductShape& shape) const;
+    [[nodiscard]] std::int64_t stageRows(const ProductShape& shape) const;
+    [[nodiscard]] std::int64_t loadRows(const ProductShape& shape) const;
+    [[nodiscard]] PatchGrid patchGrid(const ProductShape& shape) const { return {*shape.patchable(), rows()}; }
+
     /// Those that a block finishes.
     [[nodiscard]] int ownRows() const;
     /// The shared memory of the factors, which later holds the sums, and of the counters of their arrival.
     [[nodiscard]] std::size_t stagingBytes(const ProductShape& shape) const;
     [[nodiscard]] std::size_t sharedBytes(const ProductShape& shape) const;
     /// Whether there are more rounds than stages to hold them.
-    [[nodiscard]] bool refills(const ProductShape& shape) const { return rounds(shape) > stages; }
+    [[nodiscard]] bool refills(const ProductShape& shape) const;
     /// An estimate, for each thread.
     [[nodiscard]] int registers(const ProductShape& shape) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <variant>
@@ -12,8 +13,9 @@
 namespace cv::dnn_cuda {
 
 struct KernelSource {
-    std::string text;
-    std::string name;  ///< of its `extern "C"` function
+    std::string text;      ///< can follow that of any other kernel with the same settings
+    std::string name;      ///< of its `extern "C"` function; no other kernel has it
+    std::string settings;  ///< macros, which come first
 };
 
 struct KernelLaunch {
@@ -44,6 +46,9 @@ struct Choice {
 };
 
 /// The GPU that is planned for. It need not be present.
-using Machine = csl::DeviceInfo;
+struct Machine : csl::DeviceInfo {
+    /// By size, the multiprocessors that clusters can't use, since the groups that they come in don't divide so.
+    std::array<int, 9> leftOverByClusters{0, 0, 0, 15, 12, 22, 30, 27, 12};
+};
 
 }  // namespace cv::dnn_cuda

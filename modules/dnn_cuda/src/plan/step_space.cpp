@@ -14,10 +14,19 @@ int elementsPerAccess(const Place& place) { return kWidestAccess / static_cast<i
 
 int powerOfTwoIn(std::int64_t value, int limit) { return static_cast<int>(std::gcd(value, limit)); }
 
+Ints stridesOf(const Place& place, const Shape& space) {
+    const Layout& layout = place.layout;
+    Ints strides = layout.broadcastStrides(rankOf(space));
+    if (space.size() < 2 || space[0] > 1 || place.isConstant) return strides;
+    for (int axis = 0; axis < layout.rank(); ++axis)
+        strides[0] = std::max(strides[0], std::abs(layout.strides[axis]) * layout.shape[axis]);
+    return strides;
+}
+
 IndexSpace spaceOf(const Step& step, const std::vector<Ints>& extra) {
     IndexSpace space{step.expression.shape, {}};
     for (const Place& place : joined(step.operands, {step.output}))
-        space.strides.push_back(place.layout.broadcastStrides(space.rank()));
+        space.strides.push_back(stridesOf(place, space.extents));
     space.strides = joined(std::move(space.strides), extra);
     return space;
 }

@@ -5,6 +5,10 @@
 
 namespace cv::dnn_cuda {
 
+/// How a tensor moves through loops of the given extents. A batch of one gets the stride that a larger one would
+/// have, and so the same kernel.
+[[nodiscard]] Ints stridesOf(const Place& place, const Shape& space);
+
 /// The loops of a step's expression. Its tensors are the operands, then the output, then `extra`.
 [[nodiscard]] IndexSpace spaceOf(const Step& step, const std::vector<Ints>& extra = {});
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <list>
 
 #include "plan/families.hpp"
 #include "plan/output_probe.hpp"
@@ -39,16 +40,23 @@ public:
     Plan run() && {
         for (std::size_t index = 0; index < entries_.size(); ++index) recallOrEnter(index);
         propose();
-        compile();
-        if (!contests_.empty()) timeAlone();
+        report("compiling", [&] { compile(); });
+        if (!contests_.empty()) report("timing alone", [&] { timeAlone(); });
         chooseStyle();
-        if (!contests_.empty()) timeInPlace();
+        if (!contests_.empty()) report("timing in place", [&] { timeInPlace(); });
         for (const auto& [key, contest] : contests_) store_.remember(key, entries_[contest.steps[0]].choice);
         return {launcher_, schedule_, std::move(entries_), style_};
     }
 
 private:
     [[nodiscard]] bool thorough() const { return options_.tuning == Tuning::Thorough; }
+
+    void report(std::string_view phase, const std::function<void()>& run) const {
+        const auto start = std::chrono::steady_clock::now();
+        run();
+        const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
+        if (options_.verbose && !contests_.empty()) logLine(fmt::format("{} took {:.0f} ms", phase, time.count()));
+    }
 
     bool adopt(std::size_t index, const Choice& choice) {
         std::optional<Recipe> recipe = launcher_.realize(schedule_.steps[index], choice);
@@ -75,8 +83,9 @@ private:
 
     /// Compiling is what takes the time, so the lists are as long as the cores allow.
     void propose() {
-        const std::size_t affordable =
-            (48 + 3 * static_cast<std::size_t>(availableCores())) / std::max<std::size_t>(contests_.size(), 1);
+        const auto slow = std::ranges::count_if(
+            contests_, [&](const auto& one) { return !schedule_.steps[one.second.steps[0]].reduces(); });
+        const std::size_t affordable = (48 + 5 * availableCores()) / std::max<std::ptrdiff_t>(slow, 1);
         const std::size_t limit = thorough() ? 40 : std::clamp<std::size_t>(affordable, 2, 12);
         for (auto& [key, contest] : contests_) {
             const Step& step = schedule_.steps[contest.steps[0]];
@@ -100,6 +109,12 @@ private:
         for (const Plan::Entry& entry : entries_) recipes.push_back(&entry.recipe);
         for (const auto& [key, contest] : contests_) {
             for (const Candidate& candidate : contest.candidates) recipes.push_back(&candidate.recipe);
+        }
+        // While much is compiled anyway, so that a nearby size finds all of its kernels.
+        std::list<Recipe> spares;
+        for (const Step& step : schedule_.steps) {
+            if (!contests_.empty() && step.is<Map>() && !step.reduces())
+                recipes.push_back(&spares.emplace_back(planMap(step, launcher_.machine(), Vectors::None)));
         }
         launcher_.kernels().prepare(recipes);
     }

@@ -23,21 +23,13 @@ class Executable {
 public:
     virtual ~Executable() = default;
 
-    /// The inputs are contiguous, and may lie anywhere. With Residence::Device, so may the outputs.
+    /// The inputs are contiguous, and may lie anywhere; those that were narrowed come as floats on the host.
+    /// With Residence::Device, the outputs may lie anywhere too.
     virtual std::vector<Tensor> run(const std::vector<Tensor>& inputs, Residence outputs) = 0;
 
     /// These repeat the last run, and only a GPU has an answer.
     [[nodiscard]] virtual double deviceMicroseconds() { return 0; }
     [[nodiscard]] virtual std::vector<StepProfile> profile() { return {}; }
-};
-
-/// An input that outlives the caller's buffer.
-struct StagedInput {
-    Tensor host;
-    Tensor resident;  ///< where the backend wants it; empty before there is one
-    // The backend's own:
-    std::uint64_t epoch = 0;
-    bool isPinned = false;
 };
 
 /// Where schedules run: the GPU, or the host evaluator. It must outlive its executables and device tensors.
@@ -47,8 +39,9 @@ public:
 
     [[nodiscard]] virtual std::unique_ptr<Executable> load(Schedule schedule) = 0;
 
-    /// Copies a contiguous host tensor, in the memory that `input` already has if it can.
-    virtual void stage(const Tensor& source, StagedInput& input, int threads) = 0;
+    /// Copies a contiguous host tensor, and starts it on its way to where plans read it. The copy holds until the same
+    /// `input` is staged again.
+    [[nodiscard]] virtual Tensor stage(int input, const Tensor& source, int threads) = 0;
 
     [[nodiscard]] virtual Tensor toHost(const Tensor& tensor) = 0;
 

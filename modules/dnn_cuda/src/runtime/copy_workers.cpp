@@ -11,6 +11,7 @@
 
 #include "support/arithmetic.hpp"
 #include "support/bytes.hpp"
+#include "support/narrowing.hpp"
 #include "support/parallel.hpp"
 
 namespace cv::dnn_cuda {
@@ -21,6 +22,7 @@ using namespace std::chrono_literals;
 
 constexpr int kMostThreads = 8;
 constexpr std::size_t kLeastShare = std::size_t{64} << 10;
+constexpr std::size_t kWorthWaking = std::size_t{768} << 10;
 constexpr auto kSpinDuringForward = 1ms;
 constexpr auto kSpinAfterForward = 200us;
 
@@ -32,6 +34,16 @@ void relax() {
 #endif
 }
 
+/// In blocks, so that the second pass finds its input in the nearest cache.
+void copyPart(CopyTargets to, std::span<const std::byte> from, std::size_t first, std::size_t end) {
+    const std::size_t block = to.whole != nullptr && to.narrowed != nullptr ? 8192 : end - first;
+    for (; first < end; first += block) {
+        const std::span<const std::byte> part = from.subspan(first, std::min(block, end - first));
+        if (to.narrowed != nullptr) narrowFloats(to.narrowed + first / 2, part);
+        if (to.whole != nullptr) copyBytes(to.whole + first, part);
+    }
+}
+
 class Workers {
 public:
     /// Never destroyed, since its threads never end.
@@ -40,26 +52,32 @@ public:
         return *workers;
     }
 
-    void copy(std::span<std::byte> to, std::span<const std::byte> from, int threads) {
+    void copy(CopyTargets to, std::span<const std::byte> from, int threads, const std::function<void()>& meanwhile) {
         const std::unique_lock lock(owner_, std::try_to_lock);
-        const int parts = narrow<int>(std::min<std::size_t>(
-            from.size() / kLeastShare, threads > 0 ? std::min(threads, mostThreads_) : mostThreads_));
-        if (!lock || parts <= 1) {
-            copyBytes(to.data(), from);
+        const int parts = lock ? partsFor(from.size(), threads) : 1;
+        if (parts <= 1) {
+            if (meanwhile) meanwhile();
+            copyPart(to, from, 0, from.size());
             return;
         }
-        for (; started_ < parts - 1; ++started_) std::thread([this, part = started_ + 1] { serve(part); }).detach();
+        for (; started_ < parts - 1; ++started_) std::thread([this, seat = started_ + 1] { serve(seat); }).detach();
+        // Seat 0 is the caller's, unless that has other things to do.
+        firstSeat_ = meanwhile && parts > 4 ? 1 : 0;
         to_ = to;
         from_ = from;
-        share_ = roundUp(ceilDiv(from.size(), parts), 64);
-        unfinished_ = parts;
+        share_ = roundUp(ceilDiv(from.size(), parts - firstSeat_), 128);
+        unfinished_ = parts - firstSeat_;
         spinUntil(Clock::now() + kSpinDuringForward);
-        for (int part = 0; part < parts; ++part) seats_[part].offered = true;
+        for (int seat = firstSeat_; seat < parts; ++seat) seats_[seat].offered = true;
         ++calls_;
         calls_.notify_all();
-        // Each worker has its own part, which stays in its cache from frame to frame. What nobody took is ours.
-        for (int part = 0; part < parts; ++part) take(part);
-        while (unfinished_ > 0) relax();
+        try {
+            if (meanwhile) meanwhile();
+        } catch (...) {
+            finish(parts);
+            throw;
+        }
+        finish(parts);
     }
 
     void spinUntil(Clock::time_point deadline) { deadline_.store(deadline, std::memory_order_relaxed); }
@@ -69,18 +87,30 @@ private:
         std::atomic<bool> offered = false;
     };
 
-    void take(int part) {
-        if (!seats_[part].offered.load(std::memory_order_relaxed) || !seats_[part].offered.exchange(false)) return;
-        const std::size_t first = part * share_;
-        copyBytes(&to_[first], from_.subspan(first, std::min(share_, from_.size() - first)));
+    [[nodiscard]] int partsFor(std::size_t bytes, int threads) const {
+        if (bytes < kWorthWaking && Clock::now() > deadline_.load(std::memory_order_relaxed)) return 1;
+        return narrow<int>(
+            std::min<std::size_t>(bytes / kLeastShare, threads > 0 ? std::min(threads, mostThreads_) : mostThreads_));
+    }
+
+    /// Each worker has its own part, which stays in its cache from frame to frame. What nobody took is the caller's.
+    void finish(int parts) {
+        for (int seat = 0; seat < parts; ++seat) take(seat);
+        while (unfinished_ > 0) relax();
+    }
+
+    void take(int seat) {
+        if (!seats_[seat].offered.load(std::memory_order_relaxed) || !seats_[seat].offered.exchange(false)) return;
+        const std::size_t first = (seat - firstSeat_) * share_;
+        copyPart(to_, from_, first, std::min(first + share_, from_.size()));
         --unfinished_;
     }
 
-    [[noreturn]] void serve(int part) {
+    [[noreturn]] void serve(int seat) {
         pthread_setname_np(pthread_self(), "dnn_cuda copy");
         for (;;) {
             const unsigned seen = calls_;
-            take(part);
+            take(seat);
             while (calls_ == seen && Clock::now() < deadline_.load(std::memory_order_relaxed)) relax();
             calls_.wait(seen);
         }
@@ -89,7 +119,8 @@ private:
     int mostThreads_ = std::min(availableCores() / 2, kMostThreads);
     std::mutex owner_;
     int started_ = 0;
-    std::span<std::byte> to_;
+    int firstSeat_ = 0;
+    CopyTargets to_;
     std::span<const std::byte> from_;
     std::size_t share_ = 0;
     std::array<Seat, kMostThreads> seats_;
@@ -100,8 +131,9 @@ private:
 
 }  // namespace
 
-void copyInParallel(std::span<std::byte> to, std::span<const std::byte> from, int threads) {
-    Workers::instance().copy(to, from, threads);
+void copyInParallel(CopyTargets to, std::span<const std::byte> from, int threads,
+                    const std::function<void()>& meanwhile) {
+    Workers::instance().copy(to, from, threads, meanwhile);
 }
 
 void releaseCopyWorkers() { Workers::instance().spinUntil(Clock::now() + kSpinAfterForward); }

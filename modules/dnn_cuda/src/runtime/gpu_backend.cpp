@@ -6,7 +6,7 @@
 #include "plan/step_space.hpp"
 #include "plan/tuner.hpp"
 #include "runtime/copy_workers.hpp"
-#include "runtime/gpu_memory.hpp"
+#include "runtime/staged_input.hpp"
 #include "support/fail.hpp"
 
 namespace cv::dnn_cuda {
@@ -17,7 +17,7 @@ struct Gpu {
     explicit Gpu(const Options& chosen)
         : options(chosen),
           launcher(chosen),
-          memory(launcher.stream(), launcher.kernels().get({"#include \"transfer.cuh\"", "transferKernel"})),
+          memory(launcher.stream(), launcher.transferKernel()),
           choices(cacheFor(chosen, "tuning"),
                   fmt::format("{} {}", launcher.describe(), static_cast<int>(chosen.tuning))) {}
 
@@ -34,6 +34,7 @@ struct Gpu {
     Launcher launcher;
     GpuMemory memory;
     ChoiceStore choices;
+    std::map<int, StagedInput> inputs;
 };
 
 class GpuExecutable final : public Executable {
@@ -125,13 +126,19 @@ private:
         std::vector<Tensor> uploads;
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             const BufferId id = schedule_.inputs[i];
-            if (!isRead_[id]) continue;
-            const Tensor& resident = inputs[i].residence == Residence::Device
-                                         ? inputs[i]
-                                         : uploads.emplace_back(gpu_.memory.copy(inputs[i], Residence::Device));
-            bindings_.buffers[id] = resident.bytes().data();
+            if (isRead_[id])
+                bindings_.buffers[id] = resident(inputs[i], schedule_.buffers[id].type, uploads).bytes().data();
         }
         return uploads;
+    }
+
+    Tensor resident(const Tensor& input, DataType type, std::vector<Tensor>& uploads) {
+        if (input.residence == Residence::Device) return input;
+        for (auto& [id, staged] : gpu_.inputs) {
+            if (staged.host().storage == input.storage) return staged.resident(type);
+        }
+        return uploads.emplace_back(
+            gpu_.memory.copy(type == input.type ? input : input.converted(type), Residence::Device));
     }
 
     void launch(Plan& plan) {
@@ -161,9 +168,11 @@ public:
         return std::make_unique<GpuExecutable>(gpu_, std::move(schedule));
     }
 
-    void stage(const Tensor& source, StagedInput& input, int threads) override {
+    Tensor stage(int input, const Tensor& source, int threads) override {
         const auto scope = gpu_.enter();
-        gpu_.memory.stage(source, input, threads);
+        StagedInput& staged = gpu_.inputs.try_emplace(input, gpu_.memory).first->second;
+        staged.set(source, threads);
+        return staged.host();
     }
 
     Tensor toHost(const Tensor& tensor) override {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "opencv2/dnn_cuda/csl/device.hpp"
-#include "runtime/copy_workers.hpp"
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
 
@@ -66,7 +65,6 @@ void GpuMemory::transfer(std::span<std::byte> to, std::span<const std::byte> fro
     csl::detail::copyBytes(to.data(), to.size(), from.data(), from.size(), stream_);
 }
 
-/// In whole vectors: both kinds of memory are padded for that.
 void GpuMemory::pull(std::byte* to, std::span<std::byte> pinned) const {
     constexpr unsigned kThreads = 256;
     constexpr unsigned kMostBlocks = 512;
@@ -79,27 +77,6 @@ Tensor GpuMemory::copy(const Tensor& source, Residence residence) {
     Tensor result = allocate(source.type, source.shape(), residence);
     transfer(result.bytes(), source.bytes());
     return result;
-}
-
-void GpuMemory::stage(const Tensor& source, StagedInput& input, int threads) {
-    if (input.epoch == epoch_) synchronize();  // its last upload may still be reading
-    const std::span<const std::byte> bytes = source.bytes();
-    if (!input.resident.storage || input.host.type != source.type || input.host.shape() != source.shape()) {
-        const std::optional<Tensor> pinned = pinned_.allocate(source.type, source.shape());
-        input = {pinned ? *pinned : Tensor::zeros(source.type, source.shape()),
-                 allocate(source.type, source.shape(), Residence::Device), 0, pinned.has_value()};
-    }
-    input.epoch = epoch_;
-    // In pieces, so that each travels while the next is copied.
-    constexpr std::size_t kPiece = std::size_t{1} << 20;
-    const std::size_t piece = roundUp(std::max(kPiece, bytes.size() / 16), kBufferAlignment);
-    for (std::size_t first = 0; first < bytes.size(); first += piece) {
-        const std::size_t size = std::min(piece, bytes.size() - first);
-        const std::span<std::byte> staged = input.host.bytes().subspan(first, size);
-        copyInParallel(staged, bytes.subspan(first, size), threads);
-        const std::span<std::byte> resident = input.resident.bytes().subspan(first, size);
-        input.isPinned ? pull(resident.data(), staged) : transfer(resident, staged);
-    }
 }
 
 void GpuMemory::synchronize() {

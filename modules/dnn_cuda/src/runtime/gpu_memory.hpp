@@ -37,21 +37,27 @@ public:
     /// For runs whose overflows don't count.
     [[nodiscard]] std::byte* unreadFlag() const { return overflowFlag() + sizeof(int); }
 
+    [[nodiscard]] Tensor allocate(DataType type, const Shape& shape, Residence residence);
+    [[nodiscard]] std::optional<Tensor> allocatePinned(DataType type, const Shape& shape) {
+        return pinned_.allocate(type, shape);
+    }
+
     /// Enqueues a copy of a contiguous tensor. One on the host holds the elements after `synchronize`.
     [[nodiscard]] Tensor copy(const Tensor& source, Residence residence);
-    void stage(const Tensor& source, StagedInput& input, int threads);
+    void transfer(std::span<std::byte> to, std::span<const std::byte> from) const;
+    /// With a kernel, and in whole vectors: both kinds of memory are padded for that.
+    void pull(std::byte* to, std::span<std::byte> pinned) const;
+
     void synchronize();
+    /// Counts the synchronisations, from 1.
+    [[nodiscard]] std::uint64_t epoch() const { return epoch_; }
 
     [[nodiscard]] std::size_t deviceBytes() const;
 
 private:
-    [[nodiscard]] Tensor allocate(DataType type, const Shape& shape, Residence residence);
-    void transfer(std::span<std::byte> to, std::span<const std::byte> from) const;
-    void pull(std::byte* to, std::span<std::byte> pinned) const;
-
     csl::StreamView stream_;
     csl::KernelView transferKernel_;
-    std::uint64_t epoch_ = 1;  ///< counts synchronisations
+    std::uint64_t epoch_ = 1;
     std::map<Digest, Weights::weak_type> weights_;
     csl::Workspace arena_;
     csl::MemoryPool pool_;

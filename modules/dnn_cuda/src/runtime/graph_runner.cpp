@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/loop_runner.hpp"
+#include "support/narrowing.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -57,7 +58,7 @@ GraphRunner::Stage& GraphRunner::stageFor(const Position& position, const std::v
         return entry->second;
     };
     const auto fits = [](const TensorType& type, const Tensor& tensor) {
-        return type.type == tensor.type && type.shape == tensor.shape();
+        return type.type == tensor.type && type.shape == tensor.shape() && type.residence == tensor.residence;
     };
     Stage* known = stages_->find([&](const Stage& stage) {
         return stage.position == position.digest && std::ranges::equal(stage.slots, slots, fits) &&
@@ -67,11 +68,16 @@ GraphRunner::Stage& GraphRunner::stageFor(const Position& position, const std::v
     if (known != nullptr) return *known;
 
     Stage stage{position.digest};
-    for (const Tensor& slot : slots) stage.slots.push_back({slot.type, slot.shape()});
+    for (const Tensor& slot : slots) stage.slots.push_back({slot.type, slot.shape(), slot.residence});
     Segment segment = lowerSegment({context_.model, graph_, outputs_, position.frontier, stage.slots, readSlot});
     stage.guards = std::move(segment.guards);
-    stage.executable = context_.backend.load(
-        optimize(std::move(segment.program), context_.target, context_.optimizations, context_.weightRanges));
+    Schedule schedule =
+        optimize(std::move(segment.program), context_.target, context_.optimizations, context_.weightRanges);
+    const bool narrows = context_.optimizations.has(Optimization::HostNarrowing) && narrowsQuickly();
+    for (std::size_t slot = 0; narrows && slot < slots.size(); ++slot) {
+        if (slots[slot].residence == Residence::Host) narrowInput(schedule, schedule.inputs[slot]);
+    }
+    stage.executable = context_.backend.load(std::move(schedule));
     if (segment.next) stage.next = std::make_shared<const Position>(*std::move(segment.next));
     stage.carried = std::move(segment.carried);
     for (LoopCall& call : segment.loops) stage.loops.emplace_back(context_, std::move(call));

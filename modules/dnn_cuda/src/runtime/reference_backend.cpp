@@ -22,8 +22,12 @@ public:
         const Tensor arena = Tensor::zeros(DataType::UInt8, Shape{narrow<std::int64_t>(schedule_.arenaBytes)});
         std::ranges::fill(arena.bytes(), std::byte{0xff});  // NaN, for whatever is read before it is written
         auto storage = constants_;
-        for (std::size_t i = 0; i < inputs.size(); ++i)
-            storage[schedule_.inputs[i]] = {inputs[i].storage, inputs[i].bytes().data()};
+        for (std::size_t i = 0; i < inputs.size(); ++i) {
+            const DataType type = schedule_.buffers[schedule_.inputs[i]].type;
+            const Tensor input = inputs[i].converted(type);
+            if (type != inputs[i].type) noteOverflow(input);
+            storage[schedule_.inputs[i]] = input.storage;
+        }
         for (std::size_t i = 0; i < storage.size(); ++i) {
             if (schedule_.buffers[i].inArena())
                 storage[i] = {arena.storage, arena.storage.get() + schedule_.buffers[i].arenaOffset};
@@ -33,9 +37,7 @@ public:
         };
         for (const Step& step : schedule_.steps) {
             evaluateInto(step.rebound(tensorAt, tensorAt(step.output)));
-            if (!step.output.narrowed) continue;
-            for (const float value : tensorAt(step.output).values<float>())
-                overflow_ = overflow_ || !std::isfinite(value);
+            if (step.output.narrowed) noteOverflow(tensorAt(step.output));
         }
         std::vector<Tensor> outputs;
         for (const BufferId id : schedule_.outputs) {
@@ -46,6 +48,10 @@ public:
     }
 
 private:
+    void noteOverflow(const Tensor& narrowed) {
+        for (const float value : narrowed.values<float>()) overflow_ = overflow_ || !std::isfinite(value);
+    }
+
     Schedule schedule_;
     std::vector<std::shared_ptr<std::byte>> constants_;
     bool& overflow_;
@@ -56,9 +62,10 @@ public:
     std::unique_ptr<Executable> load(Schedule schedule) override {
         return std::make_unique<ReferenceExecutable>(std::move(schedule), overflow_);
     }
-    void stage(const Tensor& source, StagedInput& input, int /*threads*/) override {
-        input.resident = input.host = source.converted(source.type);
+    Tensor stage(int /*input*/, const Tensor& source, int /*threads*/) override {
+        return source.converted(source.type);
     }
+
     Tensor toHost(const Tensor& tensor) override { return tensor; }
     bool takeOverflow() override { return std::exchange(overflow_, false); }
     [[nodiscard]] std::string name() const override { return "the host evaluator"; }

@@ -21,23 +21,18 @@ Session::Session(std::shared_ptr<const Model> model, Options options)
     : model_(std::move(model)), options_(std::move(options)), requests_(kMostRequests) {}
 
 void Session::setInput(TensorId input, const Tensor& value) {
-    if (backend_) {
-        backend_->stage(value, inputs_[input], options_.threads);
-    } else {
-        inputs_[input] = {value.converted(value.type)};
-    }
+    const Tensor copy = backend_ ? backend_->stage(input, value, options_.threads) : value.converted(value.type);
+    inputs_.insert_or_assign(input, copy);
 }
 
 const Tensor* Session::input(TensorId input) const {
     const auto found = inputs_.find(input);
-    return found == inputs_.end() || !found->second.host.storage ? nullptr : &found->second.host;
+    return found == inputs_.end() ? nullptr : &found->second;
 }
 
-Tensor Session::residentInput(TensorId id) {
+Tensor Session::requiredInput(TensorId id) const {
     if (input(id) == nullptr) fail("the input '{}' has not been set", model_->tensors[id].name);
-    StagedInput& staged = inputs_[id];
-    if (!staged.resident.storage) backend_->stage(Tensor(staged.host), staged, options_.threads);
-    return staged.resident;
+    return *input(id);
 }
 
 std::vector<Tensor> Session::run(Target target, const std::vector<TensorId>& outputs) {
@@ -52,7 +47,7 @@ std::vector<Tensor> Session::run(Target target, const std::vector<TensorId>& out
     std::ignore = backend_->takeOverflow();
     std::vector<Tensor> results = withContext(
         [&] { return "can't run " + model_->source; },
-        [&] { return request->runner.run([&](TensorId id) { return residentInput(id); }, Residence::Host); });
+        [&] { return request->runner.run([&](TensorId id) { return requiredInput(id); }, Residence::Host); });
     executables_ = request->runner.lastExecutables();
     return results;
 }
@@ -61,14 +56,14 @@ std::vector<Tensor> Session::forward(const std::vector<TensorId>& outputs) {
     if (!backend_) {
         requireSupported(*model_);
         backend_ = options_.executor == Executor::Gpu ? makeGpuBackend(options_) : makeReferenceBackend();
+        for (const auto& [id, value] : std::map(inputs_)) setInput(id, value);
     }
     if (options_.target == Target::Fp32 || outgrewHalf_) return run(Target::Fp32, outputs);
     std::vector<Tensor> results = run(Target::Fp16, outputs);
     if (!backend_->takeOverflow()) return results;
 
     // A frame that holds inf or NaN raises the flag too, and that says nothing about the next.
-    if (std::ranges::all_of(
-            inputs_, [&](const auto& entry) { return input(entry.first) == nullptr || isFinite(entry.second.host); })) {
+    if (std::ranges::all_of(inputs_, [&](const auto& entry) { return isFinite(entry.second); })) {
         warn(fmt::format("values in {} exceed the range of FP16, so it runs in FP32 from now on", model_->source));
         outgrewHalf_ = true;
     }

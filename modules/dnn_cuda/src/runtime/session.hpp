@@ -39,14 +39,14 @@ private:
     };
 
     std::vector<Tensor> run(Target target, const std::vector<TensorId>& outputs);
-    Tensor residentInput(TensorId id);
+    [[nodiscard]] Tensor requiredInput(TensorId id) const;
 
     std::shared_ptr<const Model> model_;
     Options options_;
     bool outgrewHalf_ = false;
     WeightRanges weightRanges_;
     std::unique_ptr<Backend> backend_;  // before all that lives in its memory
-    std::map<TensorId, StagedInput> inputs_;
+    std::map<TensorId, Tensor> inputs_;
     LruCache<Request> requests_;
     std::vector<std::shared_ptr<Executable>> executables_;
 };

@@ -13,10 +13,11 @@ using namespace std::string_view_literals;
 
 // In the order of the enumerators.
 constexpr std::array kTunings{"off"sv, "normal"sv, "thorough"sv};
-constexpr std::array kOptimizations{"attention"sv,        "stem-widening"sv, "affine-folding"sv, "hoisting"sv,
-                                    "split-reductions"sv, "fusion"sv,        "siblings"sv,       "channels-last"sv,
-                                    "in-place"sv,         "memory-reuse"sv,  "branches"sv,       "early-launch"sv,
-                                    "libraries"sv,        "graphs"sv};
+constexpr std::array kOptimizations{
+    "attention"sv, "unread-rows"sv,    "row-tables"sv,     "stem-widening"sv, "group-merging"sv,
+    "gates"sv,     "norm-folding"sv,   "affine-folding"sv, "hoisting"sv,      "split-reductions"sv,
+    "fusion"sv,    "siblings"sv,       "channels-last"sv,  "in-place"sv,      "memory-reuse"sv,
+    "branches"sv,  "host-narrowing"sv, "early-launch"sv,   "libraries"sv,     "graphs"sv};
 
 std::string_view variable(const char* name) {
     const char* value = std::getenv(name);

@@ -22,7 +22,12 @@ enum class Tuning : std::uint8_t {
 /// Each can be switched off, and the result stays the same but for rounding.
 enum class Optimization : std::uint8_t {
     Attention,
+    UnreadRows,
+    RowTables,
     StemWidening,
+    GroupMerging,
+    Gates,
+    NormFolding,
     AffineFolding,
     Hoisting,
     SplitReductions,
@@ -32,6 +37,7 @@ enum class Optimization : std::uint8_t {
     InPlace,
     MemoryReuse,
     Branches,
+    HostNarrowing,
     EarlyLaunch,
     Libraries,
     Graphs,

@@ -40,6 +40,9 @@ private:
 /// It queries the driver: make it once, and launch with it many times.
 [[nodiscard]] ExecutionPolicy makePolicy(KernelView kernel, std::size_t workItems, std::size_t sharedBytes = 0);
 
+/// How many clusters of so many blocks the current device (sm_90 on) can run at once.
+[[nodiscard]] int residentClusters(KernelView kernel, const ExecutionPolicy& policy, unsigned blocks);
+
 /// Enqueues a kernel, given the address of each argument. An empty grid does nothing.
 void launchKernelIndirect(KernelView kernel, const ExecutionPolicy& policy, StreamView stream, void** arguments);
 

@@ -38,14 +38,23 @@ private:
     std::string fingerprint_;
 };
 
-/// One `extern "C"` kernel of a compiled image, loaded on the current device with all of its shared memory allowed.
-class Kernel : public KernelView {
+/// A compiled image, loaded on the current device.
+class Module {
 public:
-    Kernel(std::string image, const char* name);
+    explicit Module(std::string image);
+
+    /// One that is `extern "C"`, with all of its shared memory allowed. It lives as long as the module.
+    [[nodiscard]] KernelView kernel(const char* name) const;
 
 private:
     std::unique_ptr<const std::string> image_;  // the driver may read it lazily
     Unique<cudaLibrary_t, cudaLibraryUnload> library_;
+};
+
+/// A module for the sake of one kernel.
+class Kernel : private Module, public KernelView {
+public:
+    Kernel(std::string image, const char* name) : Module(std::move(image)), KernelView(kernel(name)) {}
 };
 
 }  // namespace cv::dnn_cuda::csl

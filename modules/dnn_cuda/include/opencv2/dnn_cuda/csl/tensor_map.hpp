@@ -31,7 +31,13 @@ struct TiledImages {
     [[nodiscard]] bool isDescribable() const;
 };
 
-using TiledTensor = std::variant<TiledMatrix, TiledImages>;
+/// The same images in rectangles of `width` pixels across. The rows of a box are those of its rectangle.
+struct TiledPatches {
+    TiledImages images;
+    std::int64_t width = 0;
+};
+
+using TiledTensor = std::variant<TiledMatrix, TiledImages, TiledPatches>;
 
 /// What the engine is told of a tensor. A kernel takes it as a parameter, aligned to 64 bytes.
 using TensorMap = std::array<std::uint64_t, 16>;

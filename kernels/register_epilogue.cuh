@@ -1,0 +1,94 @@
+#pragma once
+
+#include "row_moments.cuh"
+#include "warpgroup_math.cuh"
+
+namespace cv::dnn_cuda::kernels {
+
+/// Hands a warp's sums to the body with no shared memory and no barrier. A lane has two columns of each tile, so the
+/// lanes of a row first trade those of neighbouring tiles, until each has Body::kWidth columns of one.
+template <class Config, class Body>
+class RegisterEpilogue {
+    static constexpr int kWidth = Body::kWidth;
+    static constexpr int kTraders = kWidth / 2;
+    static constexpr int kItems = Config::kTilesN / kTraders;  ///< of a row
+    using Sums = SumsWithMoments<kWidth>;
+
+public:
+    /// Starts loading the operands that may be far away.
+    __device__ RegisterEpilogue(const Body& body, const typename Config::Rows& rows)
+        : body_(body), t_(rows.lane % kPiecesPerChunk) {
+#pragma unroll
+        for (int own = 0; own < 2; ++own) {
+            const int row = rows.warpM * kTileRows + own * (kTileRows / 2) + rows.lane / kPiecesPerChunk;
+            exists_[own] = rows.hasRow(row);
+            first_[own] = rows.locateRow(row, body.space);
+            first_[own][Config::kRank - 1] = rows.firstColumn + t_ % kTraders * kTileColumns + t_ / kTraders * kWidth;
+        }
+#pragma unroll
+        for (int i = 0; i < 2 * kItems; ++i) {
+            if (isWanted(i)) body.loadVariables(positionOf(i), loaded_[i]);
+        }
+    }
+
+    __device__ void finish(const WarpgroupTile (&tiles)[Config::kTilesN], const RowMoments<Config>& moments) {
+        const Vec<float, 2> ofRows[] = {moments.finish(0), moments.finish(1)};
+#pragma unroll
+        for (int item = 0; item < kItems; ++item) {
+            // Both rows at once, without a branch, so that they load their constants once.
+            const Index column = min(positionOf(2 * item)[Config::kRank - 1], columns() - kWidth);
+            Coord<Config::kRank> at[] = {first_[0], first_[1]};
+            decltype(body_.evaluate(at[0], loaded_[0], Sums{})) values[2];
+#pragma unroll
+            for (int own = 0; own < 2; ++own) {
+                at[own][Config::kRank - 1] = column;
+                body_.loadConstants(at[own], loaded_[2 * item + own]);
+                values[own] =
+                    body_.evaluate(at[own], loaded_[2 * item + own], Sums{traded(tiles, item, own), ofRows[own]});
+            }
+#pragma unroll
+            for (int own = 0; own < 2; ++own) {
+                if (isWanted(2 * item + own)) body_.store(at[own], values[own]);
+            }
+        }
+    }
+
+private:
+    __device__ Index columns() const { return body_.space.extents[Config::kRank - 1].value(); }
+
+    __device__ Coord<Config::kRank> positionOf(int i) const {
+        Coord<Config::kRank> at = first_[i % 2];
+        at[Config::kRank - 1] += i / 2 * kTraders * kTileColumns;
+        return at;
+    }
+
+    __device__ bool isWanted(int i) const { return exists_[i % 2] && positionOf(i)[Config::kRank - 1] < columns(); }
+
+    __device__ Vec<float, kWidth> traded(const WarpgroupTile (&tiles)[Config::kTilesN], int item, int own) const {
+        Vec<float, kWidth> sums;
+#pragma unroll
+        for (int i = 0; i < kWidth; ++i) sums[i] = tiles[item * kTraders + i / 2].sums[2 * own + i % 2];
+#pragma unroll
+        for (int distance = 1; distance < kTraders; distance *= 2) {
+            const bool upper = (t_ & distance) != 0;
+#pragma unroll
+            for (int i = 0; i < kWidth; ++i) {
+                if ((i & 2 * distance) != 0) continue;
+                float& low = sums[i];
+                float& high = sums[i + 2 * distance];
+                const float received = __shfl_xor_sync(kAllLanes, upper ? low : high, distance);
+                low = upper ? received : low;
+                high = upper ? high : received;
+            }
+        }
+        return sums;
+    }
+
+    const Body& body_;
+    int t_;
+    bool exists_[2];
+    Coord<Config::kRank> first_[2];
+    typename Body::Loaded loaded_[2 * kItems] = {};
+};
+
+}  // namespace cv::dnn_cuda::kernels
