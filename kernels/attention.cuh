@@ -72,13 +72,12 @@ public:
         ownValues_ = settled(rowOf(arguments.values, firstKey + 2 * t_) + g_ * kEighth);
     }
 
-    __device__ void loadQueries() {
-#pragma unroll
-        for (int row = 0; row < kOwnRows; ++row) loadPieces(ownQueries_[row], queries_[row]);
-    }
-
     /// The keys from `firstKey` on, which lie `passed` keys beyond the warp's first.
     __device__ void attend(Index firstKey, Index passed) {
+        // Kept across turns, they would have to arrive before the first keys were asked for.
+        Piece queries[kOwnRows][kChunks];
+#pragma unroll
+        for (int row = 0; row < kOwnRows; ++row) loadPieces(ownQueries_[row], queries[row]);
         // Keys past the end repeat the last, and are masked.
         const Index last = static_cast<Index>(arguments_.keyCount) - 1 - firstKey + passed;
         Piece keys[Config::kKeyTiles][kChunks];
@@ -99,7 +98,7 @@ public:
             Scores scores = {};
 #pragma unroll
             for (int i = 0; i < Config::kKeyTiles * kChunks; ++i) {
-                multiplyHalves(scores[i / kChunks], queries_[2 * m][i % kChunks], queries_[2 * m + 1][i % kChunks],
+                multiplyHalves(scores[i / kChunks], queries[2 * m][i % kChunks], queries[2 * m + 1][i % kChunks],
                                keys[i / kChunks][i % kChunks]);
             }
             weighRow(scores, 2 * m, firstKey);
@@ -213,7 +212,6 @@ private:
     int g_, t_;
     Index rows_[kOwnRows];
     const Half *ownQueries_[kOwnRows], *ownKeys_, *ownValues_;
-    Piece queries_[kOwnRows][kChunks];
     RunningSoftmax softmaxes_[kOwnRows];
     Vec<float, 4> sums_[Config::kTilesM][kEighth] = {};
 };
@@ -256,7 +254,6 @@ __device__ void attention(const AttentionArguments<Config>& arguments, const Bod
     Warp warp(arguments, at, firstRow + warpM * Warp::kRows, rows, firstKey);
 
     awaitPrevious();
-    warp.loadQueries();
 #pragma unroll 1
     for (Index key = firstKey; key < static_cast<Index>(arguments.keyCount); key += Config::kWarpsK * Warp::kKeys)
         warp.attend(key, key - firstKey);

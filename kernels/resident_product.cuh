@@ -16,7 +16,7 @@ template <class Config>
 class Team {
     using Rows = Config::Rows;
     static constexpr int kThreads = Config::kWarpsM * kWarp;
-    static constexpr int kLoads = Config::kWeightStages / Rows::kTaps;  ///< of a tile
+    static constexpr int kLoads = Config::kLoads;  ///< of a tile
     static constexpr int kWeightPieces = Tiling<Config>::kColumns * kSlabPieces;
     static constexpr int kRowPieces = Config::kStageRows * kSlabPieces;
     static constexpr int kFirstRowPiece = Config::kWeightStages * kWeightPieces;

@@ -87,23 +87,34 @@ class SlabSupply {
     static constexpr int kFirstCounterPiece = kFirstRowPiece + Config::kWarpsK * Config::kRowStages * kRowPieces;
 
 public:
-    /// A barrier of the block, or of the cluster, must follow.
+    /// With a known number of rounds, no ring's place needs computing.
+    static constexpr bool kEven = Config::kLoads > 0 && Config::kLoads % kTeams == 0;
+    static constexpr int kUnroll = kEven && Config::kLoads / kTeams * Rows::kTaps <= 18 ? 18 : 1;
+
+    /// A barrier of the block, or of the cluster, must come before the first wait.
     __device__ SlabSupply(const WarpgroupProductArguments<Config>& arguments, const Rows& seat)
         : arguments_(arguments),
           seat_(seat),
-          member_(seat.lane * Config::kWarpsM + seat.warpM),
+          member_(seat.lane * (Config::kWarpsM / 2) + seat.warpM / 2),
           team_(Config::kWarpsK > 1 ? uniform(seat.warpK) : 0),
           warpgroup_(uniform(seat.warpM * kTileRows / kWarpgroupRows)),
           firstLoad_(seat.split * Config::kWarpsK + team_),
-          loads_((static_cast<int>(arguments.loads) - firstLoad_ + kTeams - 1) / kTeams),
+          loads_(kEven ? Config::kLoads / kTeams
+                       : (static_cast<int>(arguments.loads) - firstLoad_ + kTeams - 1) / kTeams),
           weights_(sharedMemory<Piece>(), counters(), team_),
           rows_(sharedMemory<Piece>() + kFirstRowPiece, counters() + kWeightSlabs, team_) {
-        weights_.open(member_, rounds(), kWeightBytes);
-        rows_.open(member_, loads_, rowBytes());
         if (threadIdx.x == 0) arguments.rows.prefetch();
+        if (bringsRows()) {
+            rows_.open(member_, loads_, rowBytes());
+        } else {
+            weights_.open(member_, rounds(), kWeightBytes);
+        }
     }
 
     __device__ int rounds() const { return loads_ * Rows::kTaps; }
+
+    /// Every other warp asks for rows, and the rest for weights.
+    __device__ bool bringsRows() const { return seat_.warpM % 2 == 0; }
 
     __device__ void requestFirstWeights() const {
         if (member_ < min(Config::kWeightStages, rounds()) && member_ % Config::kSharers == seat_.sharer)
@@ -132,10 +143,11 @@ public:
         const bool wantsWeights = Config::kSharers == 1 && slab < rounds();
         if (!wantsRows && !wantsWeights) return;
         meetTeam<kTeam>(team_);
-        if (member_ == 0 && wantsRows) {
+        if (member_ != 0) return;
+        if (bringsRows() && wantsRows) {
             rows_.counter(load).expect(rowBytes());
             requestRows(load);
-        } else if (member_ == 1 && wantsWeights) {
+        } else if (!bringsRows() && wantsWeights) {
             weights_.counter(slab).expect(kWeightBytes);
             requestWeights(slab);
         }
@@ -173,7 +185,7 @@ private:
 
     const WarpgroupProductArguments<Config>& arguments_;
     const Rows& seat_;
-    int member_;  ///< neighbours are in different warps, so that they ask for their slabs at the same time
+    int member_;  ///< among those with its job; neighbours are in different warps, and so ask at the same time
     int team_, warpgroup_, firstLoad_, loads_;
     SlabRing<Config::kWeightStages, kWeightPieces> weights_;
     SlabRing<Config::kRowStages, kRowPieces> rows_;
@@ -197,21 +209,26 @@ __device__ void warpgroupProduct(const WarpgroupProductArguments<Config>& argume
     const SlabSupply<Config> supply(arguments, seat);
     ProductEpilogue<Config, Body, typename Config::Rows> epilogue(body, seat);
     if constexpr (kClustered) arriveInCluster();
+
+    // A block that found no room beside the previous kernel starts late. Its rows must then not queue behind all of
+    // its weights, so those who bring them do nothing else first.
+    if (supply.bringsRows()) {
+        awaitPrevious();
+        supply.requestFirstRows();
+    }
     if constexpr (Config::kSharers > 1) awaitCluster();
-    if constexpr (Config::kConstantWeights) supply.requestFirstWeights();
+    if constexpr (!Config::kConstantWeights) awaitPrevious();
+    if (!supply.bringsRows()) supply.requestFirstWeights();
     if constexpr (Config::kLoadsEpilogueEarly) epilogue.loadConstants();
     if constexpr (kClustered && Config::kSharers == 1) awaitCluster();
-    if constexpr (!kClustered) __syncthreads();
-
     awaitPrevious();
-    supply.requestFirstRows();
-    if constexpr (!Config::kConstantWeights) supply.requestFirstWeights();
     if constexpr (Config::kLoadsEpilogueEarly) epilogue.loadVariables();
+    if constexpr (!kClustered) __syncthreads();
 
     WarpgroupTile tiles[1][Config::kTilesN];
     RowMoments<Config> moments;
     fenceTiles(tiles[0]);
-#pragma unroll 1
+#pragma unroll SlabSupply < Config> ::kUnroll
     for (int round = 0; round < supply.rounds(); ++round) {
         const Piece* const weights = supply.awaitWeights(round);
         const Piece* const rows = supply.awaitRows(round);

@@ -179,6 +179,7 @@ KernelWriter warpgroupWriter(const Step& step, const ProductShape& shape, const 
         .clusterOf(tiling.splits * tiling.sharers)
         .alias("Rows", fmt::format("{}<Config>", rows))
         .taps("Filter", filter.extents)
+        .constant("kLoads", shape.hasConstantWeights ? tiling.loads(shape) : 0)
         .constant("kWeightStages", tiling.weightStages(shape))
         .constant("kRowStages", tiling.rowStages(shape))
         .constant("kStageRows", tiling.stageRows(shape))

@@ -62,11 +62,12 @@ double stepsOf(const ProductShape& shape) { return real(std::min<std::int64_t>(c
 double warpgroupNanoseconds(const Load& load, const ProductTiling& tiling, const ProductShape& shape) {
     const double ofRow = stepsOf(shape) * (0.0306 + 0.00064 * load.columns) + (shape.takesMoments ? 0.87 : 0);
     const double meeting = (tiling.splits > 1 ? 450 : tiling.sharers > 1 ? 200 : 0) * load.waves;
-    const double refills = tiling.refills(shape) ? (load.rounds - load.waves * tiling.stages) / std::max(tiling.stages - 1, 1) : 0;
+    const double refills =
+        tiling.refills(shape) ? (load.rounds - load.waves * tiling.stages) / std::max(tiling.stages - 1, 1) : 0;
     const double exchange = tiling.splits > 1 ? 0.132 * load.partialSums : 0;
     return 404 + 528 * load.waves + 0.717 * load.blocks * tiling.threads() + 0.486 * load.traffic +
-           ofRow * load.rows * load.depth + 90 * load.rounds + 63 * refills + meeting + exchange + 0.0223 * load.partialSums +
-           0.0865 * load.results + 26.2 * load.resultsOfThread;
+           ofRow * load.rows * load.depth + 90 * load.rounds + 63 * refills + meeting + exchange +
+           0.0223 * load.partialSums + 0.0865 * load.results + 26.2 * load.resultsOfThread;
 }
 
 double residentNanoseconds(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine) {

@@ -115,7 +115,7 @@ bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) con
     }
     if (usesWarpgroups()) {
         return machine.architecture == 90 && shape.tiledInput && tilesM == 1 && warpsM % 4 == 0 && warpsN == 1 &&
-               chunks == 2 && weightStages(shape) <= 32L * warpsM && (!isResident() || tilesN % 2 == 0) &&
+               chunks == 2 && weightStages(shape) <= 16L * warpsM && (!isResident() || tilesN % 2 == 0) &&
                splits * sharers <= 8 && shape.rows >= sharers && loads(shape) >= std::int64_t{splits} * warpsK &&
                std::ranges::count(kWarpgroupTiles, tilesN) > 0;
     }
