@@ -67,20 +67,20 @@ def time_ours(folder: Path, case: Case, target: str) -> Figures:
     }
 
 
-def time_peers(runs: list[tuple[Case, str]], await_quiet: Callable[[], object]) -> list[Figures]:
-    """All compile at once. They are timed one at a time, when nothing else runs any more."""
+def time_peers(runs: list[tuple[Case, str]], await_quiet: Callable[[], object]) -> list[Figures | None]:
+    """All compile at once. They are timed one at a time, when nothing else runs any more. One that fails has none."""
     commands = [[sys.executable, str(HERE / "torch_peer.py"), str(case), target] for case, target in runs]
     peers = [
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for command in commands
     ]
     pipes = [(peer.stdin, peer.stdout) for peer in peers if peer.stdin and peer.stdout]
-    for _, replies in pipes:
-        replies.readline()
+    ready = ["ready\n" in replies for _, replies in pipes]
     await_quiet()
-    figures = []
-    for requests, replies in pipes:
-        print(file=requests, flush=True)
-        figures.append(json.loads(replies.readline()))
+    figures: list[Figures | None] = [None] * len(runs)
+    for index, (requests, replies) in enumerate(pipes):
+        if ready[index]:
+            print(file=requests, flush=True)
+            figures[index] = json.loads(replies.readline())
     for peer in peers:
         peer.communicate()
     return figures

@@ -45,12 +45,15 @@ class Peer:
         model = model.to("cuda", dtype, memory_format=layout)
         self.host = case.blob()
         self.blob = self.host.cuda()
+
+        def run(x: torch.Tensor) -> torch.Tensor:
+            return model(x.to(dtype, memory_format=layout) if x.is_floating_point() else x).float()
+
         # Kept, because it owns the weights that the graph reads.
-        self.forward = torch.compile(
-            lambda x: model(x.to(dtype, memory_format=layout) if x.is_floating_point() else x).float()
-        )
+        self.forward = torch.compile(run)
         self.graph = torch.cuda.CUDAGraph()
         with torch.no_grad():
+            run(self.blob)  # some networks set up tables in their first call
             for _ in range(3):
                 self.forward(self.blob)
             torch.cuda.synchronize()

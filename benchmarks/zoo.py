@@ -78,7 +78,7 @@ def create(network: str) -> nn.Module:
         from ultralytics.nn.tasks import DetectionModel
 
         detector = DetectionModel(f"{network}.yaml", verbose=False)
-        detector.model[-1].export, detector.model[-1].format, detector.model[-1].dynamic = True, "onnx", True
+        detector.model[-1].export, detector.model[-1].format = True, "onnx"
         return detector
     if network.startswith("timm."):
         import timm

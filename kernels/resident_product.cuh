@@ -30,8 +30,8 @@ public:
           team_(uniform(static_cast<int>(threadIdx.x / kThreads))),
           warpgroup_(uniform(static_cast<int>(threadIdx.x % kThreads / (4 * kWarp)))),
           ring_(sharedMemory<Piece>() + kFirstRowPiece, counters() + 1, team_) {
-        Index block = blockIdx.x;
-        Index blocks = gridDim.x;
+        auto block = static_cast<Index>(blockIdx.x);
+        auto blocks = static_cast<Index>(gridDim.x);
         columnBlock_ = arguments.product.columnBlocks.divide(block);
         arguments.product.columnBlocks.divide(blocks);
         firstTile_ = team_ * blocks + block;

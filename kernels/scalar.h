@@ -199,7 +199,7 @@ inline float quickExp2(float x) {
     return x;
 }
 
-inline float quickExp(float x) { return quickExp2(x * 1.44269504F); }
+inline float quickExp(float x) { return quickExp2(x * 1.44269504F); }  // NOLINT(modernize-use-std-numbers)
 #endif
 
 template <Float T>

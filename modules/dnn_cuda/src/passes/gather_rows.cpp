@@ -18,8 +18,8 @@ struct Shuffle {
 
 std::vector<Shuffle> findShuffles(const Program& program) {
     constexpr std::int64_t kShortestRow = 8;
-    std::vector<Shuffle> shuffles;
-    for (ValueId id = 0; id < std::ssize(program.values); ++id) shuffles.push_back({id});
+    std::vector<Shuffle> shuffles(program.values.size());
+    for (ValueId id = 0; id < std::ssize(program.values); ++id) shuffles[id].source = id;
     for (const Op& op : program.ops) {
         const Shape& shape = op.expression.shape;
         if (!op.onlyMovesData() || shape.empty() || shape.back() < kShortestRow) continue;

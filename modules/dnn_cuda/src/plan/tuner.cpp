@@ -85,7 +85,7 @@ private:
     void propose() {
         const auto slow = std::ranges::count_if(
             contests_, [&](const auto& one) { return !schedule_.steps[one.second.steps[0]].reduces(); });
-        const std::size_t affordable = (48 + 5 * availableCores()) / std::max<std::ptrdiff_t>(slow, 1);
+        const std::size_t affordable = (40 + 4 * availableCores()) / std::max<std::ptrdiff_t>(slow, 1);
         const std::size_t limit = thorough() ? 40 : std::clamp<std::size_t>(affordable, 2, 12);
         for (auto& [key, contest] : contests_) {
             const Step& step = schedule_.steps[contest.steps[0]];
