@@ -10,7 +10,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 set(module "${PROJECT_SOURCE_DIR}/modules/dnn_cuda")
 file(GLOB kernel_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/*h")
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS "${module}/src/*.cpp")
-file(GLOB net_sources CONFIGURE_DEPENDS "${module}/src/net/*.cpp")
+file(GLOB_RECURSE net_sources CONFIGURE_DEPENDS "${module}/src/net/*.cpp")
 list(REMOVE_ITEM core_sources ${net_sources})
 
 set(embedded "${PROJECT_BINARY_DIR}/generated/kernel_headers.cpp")

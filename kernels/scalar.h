@@ -232,12 +232,14 @@ inline bool sortsBefore(T a, T b) {
 }
 
 /// Whether two boxes, each (low, low, high, high), share more than `threshold` of their union.
-inline bool overlap(const float* a, const float* b, float threshold) {
+/// `pixel` is added to each side.
+inline bool overlap(const float* a, const float* b, float threshold, float pixel) {
     const float width = minimum(a[2], b[2]) - maximum(a[0], b[0]);
     const float height = minimum(a[3], b[3]) - maximum(a[1], b[1]);
-    if (width <= 0 || height <= 0) return false;
-    const float shared = width * height;
-    return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared) > threshold;
+    if (width < 0 || height < 0) return false;
+    const auto area = [pixel](float across, float down) { return (across + pixel) * (down + pixel); };
+    const float shared = area(width, height);
+    return shared > 0 && shared / (area(a[2] - a[0], a[3] - a[1]) + area(b[2] - b[0], b[3] - b[1]) - shared) > threshold;
 }
 
 }  // namespace scalar

@@ -11,6 +11,7 @@ struct SuppressArguments {
     Operand<bool, 2> candidates;
     bool* alive;  ///< scratch, for every box
     Literal<float> threshold;
+    Literal<float> pixel;
     Int64 limit;
 };
 
@@ -44,7 +45,7 @@ __device__ void suppress(const SuppressArguments<Config>& arguments, const Body&
         int next = count;
         for (int box = last / Config::kThreads * Config::kThreads + thread; box < count; box += Config::kThreads) {
             if (box <= last || !alive[box]) continue;
-            if (scalar::overlap(winner.lanes, boxAt(box).lanes, arguments.threshold.value)) {
+            if (scalar::overlap(winner.lanes, boxAt(box).lanes, arguments.threshold.value, arguments.pixel.value)) {
                 alive[box] = false;
             } else {
                 next = min(next, box);

@@ -10,25 +10,34 @@ target_link_libraries(test_support PUBLIC dnn_cuda_core dnn_cuda_internals GTest
 # Tests spend their time in the library, so optimising them would only slow the build.
 target_compile_options(test_support PUBLIC -O0)
 
-function(add_test_program name)
+function(add_test_program name label)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_support)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    PROPERTIES ENVIRONMENT "DNN_CUDA_CACHE=${PROJECT_BINARY_DIR}/cache")
+    PROPERTIES ENVIRONMENT "DNN_CUDA_CACHE=${PROJECT_BINARY_DIR}/cache" LABELS ${label})
 endfunction()
 
-add_test_program(core_test csl/*.cpp compiler/*.cpp gpu/*.cpp)
-add_test_program(conformance_test conformance/*.cpp)
+add_test_program(core_test core csl/*.cpp compiler/*.cpp gpu/*.cpp)
+add_test_program(conformance_test core conformance/*.cpp)
 target_compile_definitions(conformance_test PRIVATE "ONNX_DATA=\"${Python3_SITELIB}/onnx/backend/test/data\"")
-add_test_program(net_test net/*.cpp)
-target_link_libraries(net_test PRIVATE OpenCVDnnCuda::dnn_cuda)
+
+find_package(OpenCV REQUIRED COMPONENTS dnn_superres imgproc objdetect video)
+add_library(npy OBJECT "${module}/tools/npy.cpp")
+target_include_directories(npy PUBLIC "${module}/tools")
+target_link_libraries(npy PUBLIC dnn_cuda_core dnn_cuda_internals)
+add_test_program(net_test net net/*.cpp)
+target_link_libraries(net_test PRIVATE OpenCVDnnCuda::dnn_cuda npy opencv_dnn_superres opencv_imgproc opencv_objdetect opencv_video)
+target_compile_definitions(net_test PRIVATE "TEST_PICTURE=\"${PROJECT_SOURCE_DIR}/build/astronaut.npy\"")
+if(OpenCV_VERSION_MAJOR GREATER_EQUAL 5)
+  gtest_discover_tests(net_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX classic. TEST_FILTER "-All/LayerForms.*"
+    PROPERTIES ENVIRONMENT OPENCV_FORCE_DNN_ENGINE=1 LABELS net)
+endif()
 
 add_test(NAME python COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/python")
 set_tests_properties(python PROPERTIES
   ENVIRONMENT "DNN_CUDA_BUILD=${PROJECT_BINARY_DIR};DNN_CUDA_CACHE=${PROJECT_BINARY_DIR}/cache")
 
 # For test/exports, which './run exports' runs.
-add_executable(run_net exports/run_net.cpp "${module}/tools/npy.cpp")
-target_include_directories(run_net PRIVATE "${module}/tools")
-target_link_libraries(run_net PRIVATE OpenCVDnnCuda::dnn_cuda dnn_cuda_core dnn_cuda_internals)
+add_executable(run_net exports/run_net.cpp)
+target_link_libraries(run_net PRIVATE OpenCVDnnCuda::dnn_cuda npy)

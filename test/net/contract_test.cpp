@@ -1,3 +1,6 @@
+#include <ranges>
+
+#include "net/engines.hpp"
 #include "net/net_fixture.hpp"
 
 // What a program may expect of cv::dnn::Net. OpenCV's CPU backend is the reference.
@@ -145,19 +148,40 @@ TEST_P(CudaNets, WorkAfterBadInput) {
     EXPECT_TRUE(isClose(forward(net, blob), onCpu(model, blob)));
 }
 
-TEST_P(CudaNets, NeverIgnoreAnEdit) {
+TEST_P(CudaNets, FollowAChangeOfWeights) {
+    const SmallModel model;
+    const Mat blob = randomBlob();
+    const Mat filter = randomBlob({8, 16, 3, 3}) / 16;
+    const auto edit = [&](dnn::Net net) {
+        const std::vector<String> layers = net.getLayerNames();
+        const auto hasWeights = [&](const String& name) { return !net.getLayer(name)->blobs.empty(); };
+        net.setParam(usesNewEngine(net) ? model.last : *std::ranges::find_if(std::views::reverse(layers), hasWeights), 0, filter);
+        return net;
+    };
+    dnn::Net cpu = edit(read(model));
+    dnn::Net net = readForCuda(model);
+    const Mat before = forward(net, blob, model.last);
+    EXPECT_TRUE(isClose(edit(net).forward(model.last), forward(cpu, blob, model.last)));
+    EXPECT_FALSE(isClose(net.forward(model.last), before));
+}
+
+TEST_P(CudaNets, FollowOtherEditsOfAClassicNet) {
+    if (usesNewEngine(read(SmallModel()))) GTEST_SKIP() << "OpenCV's new engine has no such edits";
     const std::vector<std::function<void(dnn::Net&)>> edits{
-        [](dnn::Net& net) { net.setParam(1, 1, Mat::zeros(net.getParam(1, 1).size(), CV_32F)); },
         [](dnn::Net& net) { net.getLayer(1)->blobs[0].ptr<float>()[5] += 1; },
         [](dnn::Net& net) {
             dnn::LayerParams parameters;
             net.addLayerToPrev("more", "ReLU", parameters);
         },
     };
+    const Mat blob = randomBlob();
     for (const auto& edit : edits) {
+        dnn::Net cpu = read(SmallModel());
         dnn::Net net = readForCuda(SmallModel());
+        edit(cpu);
         edit(net);
-        EXPECT_TRUE(failsWith([&] { forward(net, randomBlob()); }, {"changed after it was read"}));
+        EXPECT_TRUE(isClose(forward(net, blob), forward(cpu, blob)));
+        EXPECT_FALSE(isClose(net.forward(), onCpu(SmallModel(), blob)));
     }
 }
 

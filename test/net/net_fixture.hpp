@@ -30,14 +30,14 @@ inline Mat randomBlob(const std::vector<int>& shape = {1, 3, 12, 10}, int type =
     return blob;
 }
 
-inline Tensor tensorOf(const Mat& mat) {
-    return Tensor::borrow(DataType::Float, {mat.size.p, mat.size.p + mat.dims}, mat.data).converted(DataType::Float);
-}
+/// A photograph of a person, in BGR.
+const Mat& astronaut();
 
-inline testing::AssertionResult isClose(const Mat& actual, const Mat& expected, Tolerance tolerance = kFp32) {
-    if (actual.type() != CV_32F) return testing::AssertionFailure() << "the type is " << typeToString(actual.type());
-    return isClose(tensorOf(actual), tensorOf(expected), tolerance);
-}
+testing::AssertionResult isClose(const Mat& actual, const Mat& expected, Tolerance tolerance = kFp32);
+testing::AssertionResult isClose(const std::vector<Mat>& actual, const std::vector<Mat>& expected, Tolerance tolerance = kFp32);
+
+/// Whether the last forward was ours.
+bool ranOnCuda(const dnn::Net& net);
 
 inline Mat forward(dnn::Net& net, const Mat& blob, const std::string& name = "") {
     net.setInput(blob);
@@ -49,6 +49,21 @@ inline Mat onCpu(const TestModel& model, const Mat& blob, const std::string& nam
     return forward(net, blob, name).clone();
 }
 
+enum class CpuUse : std::uint8_t { Forbidden, Allowed };
+
+/// The Nets that are made meanwhile run on this executor if they ask for CUDA.
+class ScopedExecutor {
+public:
+    explicit ScopedExecutor(Executor executor, CpuUse cpuUse = CpuUse::Forbidden)
+        : strict_("DNN_CUDA_STRICT", cpuUse == CpuUse::Forbidden ? "1" : "0"),
+          force_("DNN_CUDA_FORCE", executor == Executor::Gpu ? "" : "reference") {}
+
+private:
+    ScopedVariable strict_, force_;
+};
+
+dnn::Net openOn(Executor executor, const std::function<dnn::Net()>& open, dnn::Target target = dnn::DNN_TARGET_CUDA, CpuUse cpuUse = CpuUse::Forbidden);
+
 /// Runs its tests on the GPU, and on the host evaluator. Running on OpenCV's CPU backend instead is an error.
 class CudaNets : public OnEachExecutor {
 protected:
@@ -57,12 +72,7 @@ protected:
     }
 
     static dnn::Net openForCuda(const std::function<dnn::Net()>& open, dnn::Target target = dnn::DNN_TARGET_CUDA) {
-        const ScopedVariable strict("DNN_CUDA_STRICT", "1");
-        const ScopedVariable force("DNN_CUDA_FORCE", GetParam() == Executor::Gpu ? "" : "reference");
-        dnn::Net net = open();
-        net.setPreferableBackend(dnn::DNN_BACKEND_CUDA);
-        net.setPreferableTarget(target);
-        return net;
+        return openOn(GetParam(), open, target);
     }
 };
 

@@ -86,11 +86,11 @@ Name TestModel::weights(const Shape& shape, double deviation, DataType type) {
 }
 
 Names TestModel::nodes(const std::string& op, const Names& inputs, const TestAttributes& attributes, int outputs) {
-    std::string proto = message(3, newName("node")) + message(4, op);
+    std::string proto = message(3, nextName_.empty() ? newName("node") : "") + message(4, op);
     for (const Name& name : inputs) proto += message(1, name);
     Names names(outputs);
     for (Name& name : names) {
-        name = newName("tensor");
+        name = nextName_.empty() ? newName("tensor") : std::exchange(nextName_, {});
         proto += message(2, name);
     }
     for (const auto& [name, value] : attributes) proto += message(5, attributeProto(name, value));

@@ -45,6 +45,11 @@ public:
     /// With a random filter and bias that keep values near 1.
     Name conv(const Name& x, const Shape& filter, TestAttributes attributes = {});
 
+    /// The next node has no name of its own, and this one for its output.
+    TestModel& nameNext(const Name& name) {
+        nextName_ = name;
+        return *this;
+    }
     TestModel& output(const Name& name);
 
     [[nodiscard]] Subgraph graph() const { return {graph_}; }
@@ -65,6 +70,7 @@ private:
     int opset_;
     std::string prefix_;
     int count_ = 0;
+    Name nextName_;
     std::string graph_;
     std::vector<Tensor> inputs_;
     std::mt19937 random_{1};

@@ -57,7 +57,7 @@ Tensor suppressBoxes(const Suppress& suppress, const Tensor& boxes, const Tensor
     for (std::int64_t i = 0; i < std::ssize(isKept); ++i) {
         if (i % candidates.shape()[1] == 0) kept.clear();
         const auto hides = [&](std::int64_t better) {
-            return kernels::scalar::overlap(&corners[4 * better], &corners[4 * i], suppress.threshold);
+            return kernels::scalar::overlap(&corners[4 * better], &corners[4 * i], suppress.threshold, suppress.pixel);
         };
         if (isKept[i] != 0 && std::ssize(kept) < suppress.limit && std::ranges::none_of(kept, hides)) {
             kept.push_back(i);

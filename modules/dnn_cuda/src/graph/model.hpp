@@ -21,6 +21,7 @@ inline constexpr TensorId kAbsent = -1;
 [[nodiscard]] DataType dataTypeOfCode(std::int64_t code);
 
 struct Graph;
+class Definition;
 
 using Attribute = std::variant<std::int64_t, double, std::string, Ints, std::vector<double>, std::vector<std::string>,
                                Constant, std::shared_ptr<const Graph>>;
@@ -34,6 +35,7 @@ struct Node {
     std::vector<TensorId> outputs;
     std::map<std::string, Attribute, std::less<>> attributes;
     std::vector<TensorId> captures;  ///< what its subgraphs read from outside
+    std::shared_ptr<const Definition> definition;  ///< if set, it says what the node does, and `op` is only a name
 
     /// As in "Conv 'stem'".
     [[nodiscard]] std::string label() const { return op + " '" + name + "'"; }

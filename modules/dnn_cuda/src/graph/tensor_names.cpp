@@ -18,12 +18,17 @@ std::string listOf(const Model& model, const std::vector<TensorId>& ids) {
 
 }  // namespace
 
+// A layer is "onnx_node!NODE", or "onnx_node_output_0!TENSOR" for a node with no name, which we name by that tensor.
+std::string_view nodeNameOf(std::string_view layer) {
+    return layer.starts_with("onnx_node") ? layer.substr(layer.find('!') + 1) : layer;
+}
+
 std::vector<TensorId> tensorsNamed(const Model& model, std::string_view name) {
+    for (const Node& node : model.graph.nodes) {
+        if (node.definition && node.name == name) return node.outputs;
+    }
     if (const auto tensor = model.findTensor(name)) return {*tensor};
-    // A layer is "onnx_node!NODE", or "onnx_node_output_0!TENSOR" for a node with no name, which we name by that
-    // tensor.
-    const std::string_view own = name.starts_with("onnx_node") ? name.substr(name.find('!') + 1) : name;
-    const auto node = std::ranges::find(model.graph.nodes, own, &Node::name);
+        const auto node = std::ranges::find(model.graph.nodes, nodeNameOf(name), &Node::name);
     std::vector<TensorId> outputs = node != model.graph.nodes.end() ? node->outputs : std::vector<TensorId>();
     std::erase(outputs, kAbsent);
     if (outputs.empty())

@@ -6,7 +6,10 @@
 
 namespace cv::dnn_cuda {
 
-/// The results that a name stands for: a tensor of the model, or a layer as OpenCV's ONNX importer names it.
+/// The node that OpenCV's ONNX importer made a layer from.
+[[nodiscard]] std::string_view nodeNameOf(std::string_view layer);
+
+/// The results that a name stands for: a tensor of the model, or one of OpenCV's layers.
 [[nodiscard]] std::vector<TensorId> tensorsNamed(const Model& model, std::string_view name);
 
 /// The empty name is the first input.

@@ -3,6 +3,7 @@
 #include <opencv2/core/cuda.hpp>
 
 #include "net/errors.hpp"
+#include "net/net_state.hpp"
 #include "net/stock.hpp"
 #include "opencv2/dnn_cuda/csl/check.hpp"
 #include "opencv2/dnn_cuda/csl/device.hpp"
@@ -27,7 +28,7 @@ namespace cv::dnn {
 CV__DNN_INLINE_NS_BEGIN
 
 std::vector<Target> getAvailableTargets(Backend be) {
-    if (be != DNN_BACKEND_CUDA) return callStock<&getAvailableTargets>(be);
+    if (!dnn_cuda::isCudaBackend(be)) return callStock<&getAvailableTargets>(be);
     if (withOpenCvErrors(csl::whyNoDevice)) return {};
     return {DNN_TARGET_CUDA, DNN_TARGET_CUDA_FP16};
 }

@@ -1,3 +1,4 @@
+#include "net/errors.hpp"
 #include "net/net_state.hpp"
 #include "net/stock.hpp"
 
@@ -9,7 +10,7 @@ namespace {
 
 template <auto Method, class... Arguments>
 decltype(auto) edit(Net& net, Arguments&&... arguments) {
-    if (auto* state = dnn_cuda::NetState::find(net)) state->noteEdit();
+    if (auto* state = dnn_cuda::NetState::find(net)) state->changeOrigin().noteEdit();
     return dnn_cuda::callStock<Method>(net, std::forward<Arguments>(arguments)...);
 }
 
@@ -55,6 +56,18 @@ void Net::setInputsNames(const std::vector<String>& inputBlobNames) {
 void Net::setParam(int layer, int numParam, const Mat& blob) {
     edit<overload<void(int, int, const Mat&)>(&Net::setParam)>(*this, layer, numParam, blob);
 }
+
+#if CV_VERSION_MAJOR >= 5
+void Net::setParam(const String& layerName, int numParam, const Mat& blob) {
+    constexpr auto kOurs = overload<void(const String&, int, const Mat&)>(&Net::setParam);
+    if (!dnn_cuda::usesNewEngine(*this)) return edit<kOurs>(*this, layerName, numParam, blob);
+    dnn_cuda::callStock<kOurs>(*this, layerName, numParam, blob);
+    dnn_cuda::withOpenCvErrors([&] { dnn_cuda::NetState::of(*this).changeOrigin().replaceWeights(layerName, numParam, blob); });
+}
+
+// It makes attention remember earlier forwards, which the model does not say.
+void Net::enableKVCache() { edit<&Net::enableKVCache>(*this); }
+#endif
 
 CV__DNN_INLINE_NS_END
 }  // namespace cv::dnn

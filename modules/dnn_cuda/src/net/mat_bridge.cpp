@@ -28,24 +28,19 @@ public:
     }
 };
 
-DataType typeOfDepth(int depth) {
-    switch (depth) {
-        case CV_8U: return DataType::UInt8;
-        case CV_8S: return DataType::Int8;
-        case CV_16U: return DataType::UInt16;
-        case CV_16S: return DataType::Int16;
-        case CV_32S: return DataType::Int32;
-        case CV_16F: return DataType::Half;
-        case CV_32F: return DataType::Float;
-        case CV_64F: return DataType::Double;
-        default: fail("a blob of depth {} is not supported", depthToString(depth));
-    }
-}
+constexpr std::pair<int, DataType> kDepths[] = {
+    {CV_8U, DataType::UInt8}, {CV_8S, DataType::Int8}, {CV_16U, DataType::UInt16}, {CV_16S, DataType::Int16},
+    {CV_32S, DataType::Int32}, {CV_16F, DataType::Half}, {CV_32F, DataType::Float}, {CV_64F, DataType::Double},
+#if CV_VERSION_MAJOR >= 5
+    {CV_Bool, DataType::Bool}, {CV_32U, DataType::UInt32}, {CV_64S, DataType::Int64}, {CV_64U, DataType::UInt64},
+    {CV_16BF, DataType::BFloat16},
+#endif
+};
 
-/// A Mat has two axes or more, so vectors and scalars come as matrices.
-Shape shapeOf(const Mat& mat, const TensorInfo& input) {
-    Shape shape(mat.size.p, mat.size.p + mat.dims);
-    if (mat.channels() > 1) shape.push_back(mat.channels());
+bool isUnshaped(const Mat& mat) { return mat.dims == 0 && mat.empty(); }
+
+/// In OpenCV 4, vectors and scalars come as matrices.
+Shape withDeclaredRank(const Shape& shape, const TensorInfo& input) {
     if (!input.shape || shape.size() != 2 || std::ranges::min(shape) > 1) return shape;
     const std::int64_t count = elementCount(shape);
     if (input.shape->size() == 1) return {count};
@@ -53,7 +48,7 @@ Shape shapeOf(const Mat& mat, const TensorInfo& input) {
 }
 
 Mat normalized(const Mat& mat, double scale, const Scalar& mean) {
-    const int channels = mat.size[1];
+    const int channels = mat.dims > 1 ? mat.size[1] : 1;
     const bool uniform =
         std::all_of(mean.val, mean.val + std::min(channels, 4), [&](double value) { return value == mean[0]; });
     Mat result(mat.dims, mat.size.p, CV_32FC(mat.channels()));
@@ -71,8 +66,29 @@ Mat normalized(const Mat& mat, double scale, const Scalar& mean) {
 
 }  // namespace
 
-Mat matOwning(std::shared_ptr<void> owner, const std::vector<int>& sizes, int type, void* data) {
-    Mat mat(sizes, type, data);
+DataType typeOfDepth(int depth) {
+    const auto* found = std::ranges::find(kDepths, depth, &std::pair<int, DataType>::first);
+    if (found == std::end(kDepths)) fail("a blob of depth {} is not supported", depthToString(depth));
+    return found->second;
+}
+
+int depthOf(DataType type) {
+    const auto* found = std::ranges::find(kDepths, type, &std::pair<int, DataType>::second);
+    if (found == std::end(kDepths)) fail("a Mat can't hold {}", nameOf(type));
+    return found->first;
+}
+
+MatShape toMatShape(const Shape& shape) {
+    MatShape sizes;
+    for (const std::int64_t extent : shape) sizes.push_back(narrow<int>(extent));
+#if CV_VERSION_MAJOR >= 5
+    if (shape.empty()) return MatShape::scalar();
+#endif
+    return sizes;
+}
+
+Mat matOwning(std::shared_ptr<void> owner, const Shape& shape, int type, void* data) {
+    Mat mat(toMatShape(shape), type, data);
     auto held = std::make_unique<std::shared_ptr<void>>(std::move(owner));
     mat.u = new UMatData(OwnerAllocator::instance());
     mat.u->userdata = held.release();
@@ -87,19 +103,30 @@ void* ownedData(const Mat& mat) {
 }
 
 Mat toMat(const Tensor& tensor) {
-    std::vector<int> sizes(std::max<std::size_t>(tensor.shape().size(), 2), 1);
-    std::ranges::transform(tensor.shape(), sizes.begin(), narrow<int, std::int64_t>);
-    const Tensor floats = tensor.type == DataType::Float ? tensor : tensor.converted(DataType::Float);
-    return matOwning(floats.storage, sizes, CV_32F, floats.bytes().data());
+    Shape shape = tensor.shape();
+    if (CV_VERSION_MAJOR < 5) shape.resize(std::max<std::size_t>(shape.size(), 2), 1);
+    const DataType type = CV_VERSION_MAJOR < 5 ? DataType::Float : widened(tensor.type);
+    const Tensor typed = tensor.type == type ? tensor : tensor.converted(type);
+    return matOwning(typed.storage, shape, depthOf(type), typed.bytes().data());
+}
+
+Tensor viewOf(const Mat& mat) {
+    if (isUnshaped(mat)) return Tensor::zeros(DataType::Float, Shape{0});
+    Shape shape(mat.size.p, mat.size.p + mat.dims);
+    if (mat.channels() > 1) shape.push_back(mat.channels());
+    const auto dense = std::make_shared<Mat>(mat.isContinuous() || mat.empty() ? mat : mat.clone());
+    return {typeOfDepth(mat.depth()), Layout::contiguous(std::move(shape)), {dense, reinterpret_cast<std::byte*>(dense->data)}};
+}
+
+void requireBlob(const Mat& mat, std::string_view input) {
+    if (isUnshaped(mat)) fail("the blob for the input '{}' is empty", input);
 }
 
 Tensor toTensor(const Blob& blob, const TensorInfo& input) {
-    if (blob.mat.dims == 0) fail("the blob for the input '{}' is empty", input.name);
-    auto mat = std::make_shared<Mat>(blob.mat.isContinuous() || blob.mat.empty() ? blob.mat : blob.mat.clone());
-    if (!mat->empty() && (blob.scale != 1 || blob.mean != Scalar())) *mat = normalized(*mat, blob.scale, blob.mean);
-    return {typeOfDepth(mat->depth()),
-            Layout::contiguous(shapeOf(*mat, input)),
-            {mat, reinterpret_cast<std::byte*>(mat->data)}};
+    requireBlob(blob.mat, input.name);
+    const bool isPlain = blob.mat.empty() || (blob.scale == 1 && blob.mean == Scalar());
+    const Tensor tensor = viewOf(isPlain ? blob.mat : normalized(blob.mat.isContinuous() ? blob.mat : blob.mat.clone(), blob.scale, blob.mean));
+    return tensor.withLayout(Layout::contiguous(withDeclaredRank(tensor.shape(), input)));
 }
 
 }  // namespace cv::dnn_cuda

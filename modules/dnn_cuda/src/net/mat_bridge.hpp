@@ -2,20 +2,36 @@
 
 #include <memory>
 
-#include <opencv2/core.hpp>
+#include <opencv2/dnn/dnn.hpp>
 
 #include "graph/model.hpp"
 
 namespace cv::dnn_cuda {
 
+#if CV_VERSION_MAJOR < 5
+using dnn::MatShape;
+#endif
+
+[[nodiscard]] DataType typeOfDepth(int depth);
+/// Fails on a type that this OpenCV's Mats can't have.
+[[nodiscard]] int depthOf(DataType type);
+[[nodiscard]] MatShape toMatShape(const Shape& shape);
+
 /// A Mat over `data` that keeps `owner` alive as long as it, or any copy of it, lives.
-[[nodiscard]] Mat matOwning(std::shared_ptr<void> owner, const std::vector<int>& sizes, int type, void* data);
+[[nodiscard]] Mat matOwning(std::shared_ptr<void> owner, const Shape& shape, int type, void* data);
 
 /// The `data` of a Mat that matOwning made; null for any other.
 [[nodiscard]] void* ownedData(const Mat& mat);
 
-/// As OpenCV 4 gives results: CV_32F, with at least two axes. A float tensor is not copied.
+/// As OpenCV gives results. In version 4 they are CV_32F and have two axes or more; in 5 only 16-bit floats are
+/// widened. It is a copy only if it must be.
 [[nodiscard]] Mat toMat(const Tensor& tensor);
+
+/// It shares the Mat's elements if they are continuous. Channels are the last axis.
+[[nodiscard]] Tensor viewOf(const Mat& mat);
+
+/// Fails on a Mat that has never been given a shape.
+void requireBlob(const Mat& mat, std::string_view input);
 
 /// The arguments of Net::setInput.
 struct Blob {

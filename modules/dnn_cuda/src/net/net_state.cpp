@@ -1,122 +1,140 @@
 #include "net/net_state.hpp"
 
+#include <fmt/ranges.h>
+
 #include "graph/tensor_names.hpp"
+#include "net/layer_data.hpp"
+#include "net/net_layer.hpp"
 #include "net/stock.hpp"
 #include "opencv2/dnn_cuda/csl/device.hpp"
 #include "support/fail.hpp"
 #include "support/log.hpp"
+#include "support/text.hpp"
 
 namespace cv::dnn_cuda {
-namespace {
 
-/// Programs write to a layer's blobs through no function of ours, so we can only look.
-Digest digestOfWeights(const dnn::Net& net) {
-    Digester digester;
-    const std::size_t layers = net.getLayerNames().size();
-    for (int id = 1; std::cmp_less_equal(id, layers); ++id) {
-        for (const Mat& blob : net.getLayer(id)->blobs) {
-            const Mat dense = blob.isContinuous() ? blob : blob.clone();
-            digester.add(id, digestOf({reinterpret_cast<const std::byte*>(dense.data),
-                                       dense.total() * CV_ELEM_SIZE(dense.type())}));
-        }
-    }
-    return digester.finish();
+bool isCudaBackend(int backend) {
+    // Read once, as OpenCV does.
+    static const bool kIsDefault = [] {
+        const char* chosen = std::getenv("OPENCV_DNN_BACKEND_DEFAULT");
+        return chosen != nullptr && parseCount(chosen) == dnn::DNN_BACKEND_CUDA;
+    }();
+    return backend == dnn::DNN_BACKEND_CUDA || (backend == dnn::DNN_BACKEND_DEFAULT && kIsDefault);
 }
 
-}  // namespace
-
-// The input layer has no blobs of its own, and lives exactly as long as the Net's shared part.
+// The input layer's parameters are never read, and live exactly as long as the Net's shared part.
 NetState* NetState::find(const dnn::Net& net) {
-    const std::vector<Mat>& blobs = net.getLayer(0)->blobs;
+    const std::vector<Mat>& blobs = inputLayerData(net).params.blobs;
     return blobs.empty() ? nullptr : static_cast<NetState*>(ownedData(blobs[0]));
 }
 
 NetState& NetState::of(const dnn::Net& net) {
     if (NetState* known = find(net)) return *known;
     const auto state = std::make_shared<NetState>();
-    net.getLayer(0)->blobs = {matOwning(state, {1, 1}, CV_8U, state.get())};
+    inputLayerData(net).params.blobs = {matOwning(state, {0, 1}, CV_8U, state.get())};
     return *state;
 }
 
-void NetState::setModel(const dnn::Net& net, Model model, std::exception_ptr cpuError) {
-    session_.emplace(std::make_shared<const Model>(std::move(model)), options_);
-    cpuError_ = std::move(cpuError);
-    weightsAsRead_ = digestOfWeights(net);
-    edited_ = false;
+NetOrigin& NetState::changeOrigin() {
+    isTranslated_ = false;
+    untranslatable_.reset();
+    modelUse_.relay.reset();
+    return origin_;
 }
 
 bool NetState::wantsCuda() const {
-    return options_.forced || backend_ == dnn::DNN_BACKEND_CUDA ||
-           (backend_ == dnn::DNN_BACKEND_DEFAULT && isCudaTarget(target_));
+    return options_.forced || isCudaBackend(backend_) || (backend_ == dnn::DNN_BACKEND_DEFAULT && isCudaTarget(target_));
 }
 
 void NetState::setInput(dnn::Net& net, const Blob& blob, const std::string& name) {
-    if (!session_ || edited_) {
-        passInputsToOpenCv(net);
-        return callStock<&dnn::Net::setInput>(net, blob.mat, name, blob.scale, blob.mean);
+    const InputName input = findInput(net, name);
+    const bool forCuda = wantsCuda() && !noDevice_ && !untranslatable_;
+    if (forCuda) {
+        if (input.number < 0 && origin_.onnx() != nullptr) std::ignore = inputNamed(*origin_.onnx(), name);  // lists the inputs
+        if (input.number < 0) fail("the Net has no input '{}'", name);
+        requireBlob(blob.mat, name);
+        if (isTranslated_) {
+            session_->setThreads(std::max(getNumThreads(), 1));
+            if (inputs_.tryToPass(input, blob, *session_)) return;
+        }
     }
-    const TensorId input = inputNamed(session_->model(), name);
-    if (wantsCuda() && !noDevice_) {
-        session_->setThreads(std::max(getNumThreads(), 1));
-        session_->setInput(input, toTensor(blob, session_->model().tensors[input]));
-        onlyInOpenCv_.erase(input);
-        onlyInSession_.insert(input);
-    } else {
-        callStock<&dnn::Net::setInput>(net, blob.mat, name, blob.scale, blob.mean);
-        onlyInOpenCv_[input] = {blob.mat.clone(), blob.scale, blob.mean};
-        onlyInSession_.erase(input);
-    }
+    // Net::dump needs an input, so OpenCV gets the first in any case. Only its new engine would object to the type.
+    const bool toOpenCv = !forCuda || (!inputs_.has(input) && !usesNewEngine(net));
+    if (toOpenCv) callStock<&dnn::Net::setInput>(net, blob.mat, name, blob.scale, blob.mean);
+    if (!inputs_.has(input)) isTranslated_ = false;
+    if (input.number >= 0) inputs_.keep(input, blob, toOpenCv);
 }
 
-void NetState::passInputsToOpenCv(dnn::Net& net) {
-    for (const TensorId input : onlyInSession_) {
-        const Session& session = session_.value();
-        callStock<&dnn::Net::setInput>(net, toMat(*session.input(input)), session.model().tensors[input].name, 1.0,
-                                       Scalar());
-    }
-    onlyInSession_.clear();
+void NetState::reportCpuUse(const std::string& cause, std::string_view consequence) {
+    if (options_.strict) fail("{}, and DNN_CUDA_STRICT forbids the CPU", cause);
+    if (std::exchange(lastWarning_, cause) != cause) warn(fmt::format("{}; {}", cause, consequence));
 }
 
-std::optional<std::string> NetState::obstacle() {
+void NetState::adopt(dnn::Net& net, NetOrigin::Translation translation) {
+    std::vector<CpuLayer> cpuLayers;
+    std::vector<std::string> labels;
+    for (const Node& node : translation.model->graph.nodes) {
+        if (!isHostCode(node)) continue;
+        cpuLayers.push_back({&node, &dynamic_cast<const NetLayer&>(*node.definition)});
+        labels.push_back(node.label());
+    }
+    if (!labels.empty()) {
+        reportCpuUse(fmt::format("there is only CPU code for {}", fmt::join(labels, ", ")), "the rest of the Net runs on CUDA");
+        // This undoes what OpenCV has fused into them, and has it finalise them again before it runs them itself.
+        for (const bool fuses : {!fuses_, fuses_}) callStock<&dnn::Net::enableFusion>(net, fuses);
+    }
+    if (!session_) {
+        session_.emplace(translation.model, options_);
+    } else if (translation.model != translation_.model) {
+        inputs_.takeBack(*session_);
+        session_->setModel(translation.model);
+    }
+    translation_ = std::move(translation);
+    cpuLayers_ = std::move(cpuLayers);
+    resolved_.clear();
+    isTranslated_ = true;
+}
+
+std::optional<std::string> NetState::obstacle(dnn::Net& net) {
     if (options_.executor == Executor::Gpu && !std::exchange(deviceChecked_, true)) noDevice_ = csl::whyNoDevice();
     if (noDevice_) return "there is no usable GPU: " + *noDevice_;
-    if (importError_) throw Error(*importError_);
-    if (!session_) return "only Nets that were read from ONNX can run on CUDA";
-    if (edited_) return "a Net that was changed after it was read can't run on CUDA";
+    if (isTranslated_ || untranslatable_) return untranslatable_;
+    auto outcome = origin_.translate(net, inputs_.given(session()));
+    if (const auto* reason = std::get_if<std::string>(&outcome)) return untranslatable_ = *reason;
+    adopt(net, std::get<NetOrigin::Translation>(std::move(outcome)));
     return std::nullopt;
 }
 
 bool NetState::prepareForward(dnn::Net& net) {
-    lastTicks_.reset();
-    if (const auto before = std::exchange(weightsAsRead_, std::nullopt); before && *before != digestOfWeights(net))
-        edited_ = true;
     if (wantsCuda()) {
-        const std::optional<std::string> reason = obstacle();
+        const std::optional<std::string> reason = obstacle(net);
         if (!reason) return true;
-        if (options_.strict) fail("{}, and DNN_CUDA_STRICT forbids the CPU", *reason);
-        if (!std::exchange(warned_, true)) warn(*reason + "; this Net runs on the CPU");
+        reportCpuUse(*reason, "this Net runs on the CPU");
+        // OpenCV may have taken CUDA for its own default.
+        if (isCudaBackend(backend_)) callStock<&dnn::Net::setPreferableBackend>(net, dnn::DNN_BACKEND_OPENCV);
     }
-    if (cpuError_) std::rethrow_exception(cpuError_);
-    passInputsToOpenCv(net);
+    if (origin_.cpuError()) std::rethrow_exception(origin_.cpuError());
+    inputs_.passToOpenCv(net, session());
+    lastResults_.reset();
+    isTranslated_ = false;  // as in OpenCV, a change of backend sees the blobs as they are then
     return false;
 }
 
 const std::vector<TensorId>& NetState::resolve(const dnn::Net& net, const std::string& name) {
     if (const auto known = resolved_.find(name); known != resolved_.end()) return known->second;
-    return resolved_[name] = tensorsNamed(session_.value().model(), name.empty() ? net.getLayerNames().back() : name);
+    std::vector<TensorId> tensors;
+    for (const String& one : name.empty() ? defaultOutputs(net) : std::vector{name}) tensors = joined(tensors, tensorsNamed(*translation_.model, one));
+    if (tensors.empty()) fail("the layer '{}' has no output", name);
+    return resolved_[name] = tensors;
 }
 
-std::vector<std::vector<Mat>> NetState::forward(const dnn::Net& net, const std::vector<std::string>& names,
-                                                Ports ports) {
-    const std::int64_t start = getTickCount();
+std::vector<std::vector<Mat>> NetState::forward(const dnn::Net& net, const std::vector<std::string>& names, Ports ports) {
+    if (names.empty()) fail("no output is named");
     Session& session = session_.value();
-    for (const auto& [input, blob] : onlyInOpenCv_)
-        session.setInput(input, toTensor(blob, session.model().tensors[input]));
-    onlyInOpenCv_.clear();
+    inputs_.passToSession(session, translation_);
     const bool targetIsForced = options_.forced && options_.executor == Executor::Gpu;
-    session.setTarget(targetIsForced                         ? options_.target
-                      : target_ == dnn::DNN_TARGET_CUDA_FP16 ? Target::Fp16
-                                                             : Target::Fp32);
+    session.setTarget(targetIsForced ? options_.target : target_ == dnn::DNN_TARGET_CUDA_FP16 ? Target::Fp16 : Target::Fp32);
+    session.setOptimizations(fuses_ ? options_.optimizations : options_.optimizations.unfused());
 
     std::vector<std::vector<Mat>> results;
     std::vector<TensorId> wanted;
@@ -130,9 +148,28 @@ std::vector<std::vector<Mat>> NetState::forward(const dnn::Net& net, const std::
     for (std::vector<Mat>& ofLayer : results) {
         for (Mat& mat : ofLayer) mat = toMat(*next++);
     }
+    for (CpuLayer& cpu : cpuLayers_) cpu.ticks = cpu.layer->takeTicks();
     lastResults_ = results;
-    lastTicks_ = getTickCount() - start;
     return results;
+}
+
+std::optional<std::vector<double>> NetState::layerTicks(const dnn::Net& net) const {
+    if (!lastResults_) return std::nullopt;
+    const std::vector<String> names = net.getLayerNames();
+    std::map<std::string_view, std::size_t> layerOf;
+    for (std::size_t i = 0; i < names.size(); ++i) layerOf.emplace(nodeNameOf(names[i]), i);
+    std::vector<double> ticks(names.size());
+    // A node for which OpenCV has no layer counts with the one before it.
+    std::size_t layer = 0;
+    const auto charge = [&](std::string_view node, double amount) {
+        if (const auto found = layerOf.find(nodeNameOf(node)); found != layerOf.end()) layer = found->second;
+        ticks.at(layer) += amount;
+    };
+    for (const auto& executable : session_.value().executables()) {
+        for (const StepTime& step : executable->stepTimes()) charge(step.origin, step.microseconds * 1e-6 * getTickFrequency());
+    }
+    for (const CpuLayer& cpu : cpuLayers_) charge(cpu.node->name, static_cast<double>(cpu.ticks));
+    return ticks;
 }
 
 }  // namespace cv::dnn_cuda

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <exception>
 #include <map>
 #include <optional>
 #include <set>
 
-#include <opencv2/dnn.hpp>
-
-#include "net/mat_bridge.hpp"
-#include "runtime/session.hpp"
+#include "net/net_inputs.hpp"
 
 namespace cv::dnn_cuda {
+
+class NetLayer;
+class Relay;
 
 /// What the entry points know of a Net. Its copies share it, and it goes with the last of them.
 class NetState {
@@ -19,57 +18,73 @@ public:
     [[nodiscard]] static NetState* find(const dnn::Net& net);
     [[nodiscard]] static NetState& of(const dnn::Net& net);
 
-    /// The Net was read from this model. `cpuError` is set if OpenCV's own importer rejected it.
-    void setModel(const dnn::Net& net, Model model, std::exception_ptr cpuError);
-    /// The Net was read from a file that only OpenCV's importer takes.
-    void setImportError(std::string message) { importError_ = std::move(message); }
-    void noteEdit() { edited_ = true; }
+    /// The next forward looks at the Net again.
+    [[nodiscard]] NetOrigin& changeOrigin();
 
     void setBackend(int backend) { backend_ = backend; }
     void setTarget(int target) { target_ = target; }
+    void setFusion(bool fuses) { fuses_ = fuses; }
+    [[nodiscard]] bool wantsCuda() const;
 
     void setInput(dnn::Net& net, const Blob& blob, const std::string& name);
 
-    /// Decides where a forward runs, and brings the inputs there. False means that OpenCV runs it.
+    /// Decides where a forward runs. False means that OpenCV runs it, and has the inputs.
     [[nodiscard]] bool prepareForward(dnn::Net& net);
 
     enum class Ports : std::uint8_t { First, All };
-    /// The results of the named layers, after prepareForward.
+    /// The results of the named layers, after prepareForward. The empty name is the Net's default.
     std::vector<std::vector<Mat>> forward(const dnn::Net& net, const std::vector<std::string>& names, Ports ports);
 
-    /// The ticks of the last forward, if it was ours.
-    [[nodiscard]] std::optional<std::int64_t> lastTicks() const { return lastTicks_; }
+    /// Each layer's ticks in the last forward, if that was ours.
+    [[nodiscard]] std::optional<std::vector<double>> layerTicks(const dnn::Net& net) const;
+
+    /// For the Models that hold the Net: see interposed/relay.hpp.
+    struct ModelUse {
+        std::set<String> chosenOutputs;
+        std::shared_ptr<Relay> relay;
+    };
+    [[nodiscard]] ModelUse& modelUse() { return modelUse_; }
 
 private:
-    [[nodiscard]] bool wantsCuda() const;
-    [[nodiscard]] std::optional<std::string> obstacle();
-    void passInputsToOpenCv(dnn::Net& net);
+    [[nodiscard]] const Session* session() const { return session_ ? &*session_ : nullptr; }
+    [[nodiscard]] std::optional<std::string> obstacle(dnn::Net& net);
+    void adopt(dnn::Net& net, NetOrigin::Translation translation);
+    void reportCpuUse(const std::string& cause, std::string_view consequence);
     const std::vector<TensorId>& resolve(const dnn::Net& net, const std::string& name);
 
     Options options_ = Options::fromEnvironment();
     int backend_ = dnn::DNN_BACKEND_DEFAULT;
     int target_ = dnn::DNN_TARGET_CPU;
+    bool fuses_ = true;
 
+    NetOrigin origin_;
+    NetOrigin::Translation translation_;
+    bool isTranslated_ = false;  ///< as the Net is now
+    std::optional<std::string> untranslatable_;
     std::optional<Session> session_;
-    std::exception_ptr cpuError_;
-    std::optional<std::string> importError_;
-    std::optional<Digest> weightsAsRead_;  ///< until the first forward
-    bool edited_ = false;
+    NetInputs inputs_;
+
     bool deviceChecked_ = false;
     std::optional<std::string> noDevice_;
-    bool warned_ = false;
+    std::string lastWarning_;
 
-    // An input goes to the side that is chosen when it is set. The other gets it only if a forward runs there.
-    std::map<TensorId, Blob> onlyInOpenCv_;
-    std::set<TensorId> onlyInSession_;
-
+    struct CpuLayer {
+        const Node* node;
+        const NetLayer* layer;
+        std::int64_t ticks = 0;
+    };
+    std::vector<CpuLayer> cpuLayers_;
     std::map<std::string, std::vector<TensorId>> resolved_;
-    std::vector<std::vector<Mat>> lastResults_;  ///< programs keep pointers into Mats that they have dropped
-    std::optional<std::int64_t> lastTicks_;
+    /// Of the last forward, if that was ours. Programs keep pointers into Mats that they have dropped.
+    std::optional<std::vector<std::vector<Mat>>> lastResults_;
+    ModelUse modelUse_;
 };
 
 [[nodiscard]] constexpr bool isCudaTarget(int target) {
     return target == dnn::DNN_TARGET_CUDA || target == dnn::DNN_TARGET_CUDA_FP16;
 }
+
+/// Whether it is CUDA, or the default where OPENCV_DNN_BACKEND_DEFAULT makes that CUDA.
+[[nodiscard]] bool isCudaBackend(int backend);
 
 }  // namespace cv::dnn_cuda

@@ -43,13 +43,18 @@ void deliver(OutputArrayOfArrays destination, const std::vector<Mat>& mats) {
 CV__DNN_INLINE_NS_BEGIN
 
 void Net::setPreferableBackend(int backendId) {
-    callStock<&Net::setPreferableBackend>(*this, backendId == DNN_BACKEND_CUDA ? DNN_BACKEND_OPENCV : backendId);
+    callStock<&Net::setPreferableBackend>(*this, dnn_cuda::isCudaBackend(backendId) ? DNN_BACKEND_OPENCV : backendId);
     withOpenCvErrors([&] { NetState::of(*this).setBackend(backendId); });
 }
 
 void Net::setPreferableTarget(int targetId) {
     callStock<&Net::setPreferableTarget>(*this, dnn_cuda::isCudaTarget(targetId) ? DNN_TARGET_CPU : targetId);
     withOpenCvErrors([&] { NetState::of(*this).setTarget(targetId); });
+}
+
+void Net::enableFusion(bool fusion) {
+    callStock<&Net::enableFusion>(*this, fusion);
+    withOpenCvErrors([&] { NetState::of(*this).setFusion(fusion); });
 }
 
 void Net::setInput(InputArray blob, const String& name, double scalefactor, const Scalar& mean) {
@@ -68,6 +73,7 @@ void Net::forward(OutputArrayOfArrays outputBlobs, const String& outputName) {
 }
 
 void Net::forward(OutputArrayOfArrays outputBlobs, const Names& outBlobNames) {
+    if (outBlobNames.empty() && dnn_cuda::usesNewEngine(*this)) return forward(outputBlobs, String());
     const auto results = forwardOnCuda(*this, outBlobNames, NetState::Ports::First);
     if (!results)
         return callStock<overload<void(OutputArrayOfArrays, const Names&)>(&Net::forward)>(*this, outputBlobs,
@@ -91,16 +97,6 @@ AsyncArray Net::forwardAsync(const String& outputName) {
     AsyncArray result = promise.getArrayResult();
     promise.setValue((*results)[0][0]);
     return result;
-}
-
-// The layers run as one graph, so the last has the whole time and the others count as fused.
-int64 Net::getPerfProfile(std::vector<double>& timings) {
-    const NetState* state = NetState::find(*this);
-    const std::optional<std::int64_t> ticks = state != nullptr ? state->lastTicks() : std::nullopt;
-    if (!ticks) return callStock<&Net::getPerfProfile>(*this, timings);
-    timings.assign(getLayerNames().size(), 0);
-    timings.back() = static_cast<double>(*ticks);
-    return *ticks;
 }
 
 CV__DNN_INLINE_NS_END

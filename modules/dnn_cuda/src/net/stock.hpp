@@ -8,7 +8,7 @@
 // This library defines some of OpenCV's own functions, and is found first. These reach the definitions behind ours.
 namespace cv::dnn_cuda {
 
-/// The next definition of the symbol at `ours`.
+/// OpenCV's definition of the function at `ours`: the next one of that name, or in a contrib build the renamed one.
 [[nodiscard]] void* findStockDefinition(const void* ours);
 
 /// The address of a function, or of a method that is not virtual.
@@ -31,8 +31,8 @@ decltype(auto) callStock(Arguments&&... arguments) {
 }
 
 /// Pick one of several overloads.
-template <class Signature>
-consteval auto overload(Signature dnn::Net::* method) {
+template <class Signature, class Class>
+consteval auto overload(Signature Class::* method) {
     return method;
 }
 template <class Signature>

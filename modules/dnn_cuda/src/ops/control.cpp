@@ -17,7 +17,7 @@ Outputs loop(Ctx c) {
         fail("its body's inputs and outputs don't match its own");
     }
     for (std::size_t variable = 2; variable < inputs; ++variable) std::ignore = c.input(variable);
-    return c.surroundings().runLoop(c.node());
+    return c.surroundings().callHost(c.node());
 }
 
 /// Unrolled. `inputs` are the states, and then the sequences.

@@ -18,6 +18,14 @@ Term sumOverRemainingAxes(const Term& x, const Axes& axes, const std::vector<Tap
 
 }  // namespace
 
+Term toIndex(const Term& whole) { return cast(clamp(whole, -0x1p30, 0x1p30), DataType::Int32); }
+
+Taps linearTaps(const Term& at) {
+    const Term low = toIndex(floor(at));
+    const Term fraction = at - floor(at);
+    return {{low, 1 - fraction}, {low + 1, fraction}};
+}
+
 Term interpolate(const Term& x, const Axes& axes, const std::vector<Taps>& taps) {
     return sumOverRemainingAxes(x, axes, taps, {});
 }

@@ -14,6 +14,12 @@ struct Tap {
 };
 using Taps = std::vector<Tap>;
 
+/// A float that is a whole number, as an int32 that a small offset can't overflow.
+Term toIndex(const Term& whole);
+
+/// The two elements around a position.
+Taps linearTaps(const Term& at);
+
 /// The weighted sum of `takeAlong(x, axes, ...)` over every combination of one tap for each axis.
 Term interpolate(const Term& x, const Axes& axes, const std::vector<Taps>& taps);
 

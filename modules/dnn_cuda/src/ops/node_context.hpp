@@ -25,8 +25,8 @@ public:
 
     virtual Terms inlineGraph(const Graph& graph, const Terms& inputs) = 0;
 
-    /// The outputs of a Loop node, whose iterations are driven from the host.
-    virtual Terms runLoop(const Node& loop) = 0;
+    /// The outputs of a node that the host drives: a Loop, or host code.
+    virtual Terms callHost(const Node& node) = 0;
 };
 
 /// One node, as its operator's lowering sees it.

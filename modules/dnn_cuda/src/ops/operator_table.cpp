@@ -30,7 +30,7 @@ const Operator* findOperator(std::string_view name) {
 std::vector<const Node*> unsupportedNodes(const Graph& graph) {
     std::vector<const Node*> nodes;
     for (const Node& node : graph.nodes) {
-        if (findOperator(node.op) == nullptr) nodes.push_back(&node);
+        if (!node.definition && findOperator(node.op) == nullptr) nodes.push_back(&node);
         for (const Graph* inner : node.subgraphs()) nodes = joined(std::move(nodes), unsupportedNodes(*inner));
     }
     return nodes;

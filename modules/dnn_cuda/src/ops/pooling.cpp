@@ -1,7 +1,8 @@
+#include "ops/pooling.hpp"
+
 #include <algorithm>
 
 #include "ops/operator_table.hpp"
-#include "ops/window.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -9,17 +10,6 @@ namespace {
 Axes spatialAxes(const Term& x) { return axisRange(2, x.rank()); }
 
 SlidingWindow windowOver(Ctx c, const Term& x) { return {c, c.required<Ints>("kernel_shape"), spatialExtents(x)}; }
-
-Term pool(Pool::Kind kind, const Term& x, const Window& window, const Shape& positions) {
-    const bool coversAll = window.extents == spatialExtents(x) && elementCount(positions) == 1 &&
-                           window.pads == Ints(window.rank(), 0) && window.dilations == Ints(window.rank(), 1);
-    if (coversAll && kind != Pool::Kind::ArgMax) {
-        return reduce(kind == Pool::Kind::Sum ? Opcode::Add : Opcode::Maximum, x, spatialAxes(x));
-    }
-    if (elementCount(spatialExtents(x)) == 0) fail("there is nothing to pool in {}", toString(x.shape()));
-    return x.builder().add(Pool{window, kind}, {x}, kind == Pool::Kind::ArgMax ? DataType::Int64 : x.type(),
-                           joined({x.extent(0), x.extent(1)}, positions));
-}
 
 Outputs maxPool(Ctx c) {
     const Term x = c.input(0, 3, 5);
@@ -41,9 +31,9 @@ Outputs maxPool(Ctx c) {
 }
 
 /// How many elements each window along an axis averages over.
-Term tapCounts(Ctx c, const Term& x, const SlidingWindow& sliding, int axis) {
+Term tapCounts(const Term& x, const SlidingWindow& sliding, int axis, Counted counted) {
     const Window& window = sliding.window;
-    const bool withPads = c.flag("count_include_pad");
+    const bool withPads = counted == Counted::InputAndPads;
     const std::int64_t low = withPads ? -window.pads[axis] : 0;
     const std::int64_t high = x.extent(2 + axis) + (withPads ? sliding.padsAfter[axis] : 0);
     Ints counts(sliding.positions[axis]);
@@ -54,14 +44,13 @@ Term tapCounts(Ctx c, const Term& x, const SlidingWindow& sliding, int axis) {
         }
     }
     if (std::ranges::count(counts, counts[0]) == std::ssize(counts)) counts.resize(1);
-    return alongAxis(c.builder().vector(x.type(), counts), 2 + axis, x.rank());
+    return alongAxis(x.builder().vector(x.type(), counts), 2 + axis, x.rank());
 }
 
 Outputs averagePool(Ctx c) {
     const Term x = widen(c.input(0, 3, 5));
     const SlidingWindow sliding = windowOver(c, x);
-    Term count = tapCounts(c, x, sliding, 0);
-    for (int axis = 1; axis < sliding.window.rank(); ++axis) count = count * tapCounts(c, x, sliding, axis);
+    const Term count = windowSizes(x, sliding, c.flag("count_include_pad") ? Counted::InputAndPads : Counted::Input);
     return cast(pool(Pool::Kind::Sum, x, sliding.window, sliding.positions) / maximum(count, 1), c.input(0).type());
 }
 
@@ -102,6 +91,23 @@ constexpr Operator kOperators[] = {
 };
 
 }  // namespace
+
+Term pool(Pool::Kind kind, const Term& x, const Window& window, const Shape& positions) {
+    const bool coversAll = window.extents == spatialExtents(x) && elementCount(positions) == 1 &&
+                           window.pads == Ints(window.rank(), 0) && window.dilations == Ints(window.rank(), 1);
+    if (coversAll && kind != Pool::Kind::ArgMax) {
+        return reduce(kind == Pool::Kind::Sum ? Opcode::Add : Opcode::Maximum, x, spatialAxes(x));
+    }
+    if (elementCount(spatialExtents(x)) == 0) fail("there is nothing to pool in {}", toString(x.shape()));
+    return x.builder().add(Pool{window, kind}, {x}, kind == Pool::Kind::ArgMax ? DataType::Int64 : x.type(),
+                           joined({x.extent(0), x.extent(1)}, positions));
+}
+
+Term windowSizes(const Term& x, const SlidingWindow& sliding, Counted counted) {
+    Term count = tapCounts(x, sliding, 0, counted);
+    for (int axis = 1; axis < sliding.window.rank(); ++axis) count = count * tapCounts(x, sliding, axis, counted);
+    return count;
+}
 
 OperatorFamily poolingOperators() { return {"Pooling", kOperators}; }
 

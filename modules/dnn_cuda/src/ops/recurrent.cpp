@@ -1,3 +1,5 @@
+#include "ops/recurrent.hpp"
+
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -152,10 +154,9 @@ Terms runDirection(Ctx c, const LayerKind& kind, In x, std::int64_t direction, b
 }
 
 Terms recurrent(Ctx c, const LayerKind& kind) {
-    constexpr std::int64_t kMostSteps = 16384;
     const bool batchFirst = c.flag("layout");
     const Term x = swapAxes(widen(c.input(0, 3, 3)), 0, batchFirst ? 1 : 0);
-    if (x.extent(0) > kMostSteps) fail("more than {} steps are not supported", kMostSteps);
+    requireFewSteps(x.extent(0));
     const std::string_view direction = c.choice("direction", {"forward", "reverse", "bidirectional"});
     std::vector<Terms> directions{runDirection(c, kind, x, 0, direction == "reverse")};
     if (direction == "bidirectional") directions.push_back(runDirection(c, kind, x, 1, true));

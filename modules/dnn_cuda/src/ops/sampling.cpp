@@ -8,14 +8,6 @@
 namespace cv::dnn_cuda {
 namespace {
 
-Term toIndex(const Term& whole) { return cast(clamp(whole, -0x1p30, 0x1p30), DataType::Int32); }
-
-Taps linearTaps(const Term& at) {
-    const Term low = toIndex(floor(at));
-    const Term fraction = at - floor(at);
-    return {{low, 1 - fraction}, {low + 1, fraction}};
-}
-
 Taps cubicTaps(const Term& at) {
     constexpr double kA = -0.75;
     const auto near = [](const Term& d) { return ((kA + 2) * d - (kA + 3)) * d * d + 1; };

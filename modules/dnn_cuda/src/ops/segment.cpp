@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "ops/definition.hpp"
 #include "ops/operator_table.hpp"
 
 namespace cv::dnn_cuda {
@@ -59,25 +60,25 @@ public:
         return termsOf(graph.outputs);
     }
 
-    Terms runLoop(const Node& loop) override {
-        BlockedLoop blocked{&loop};
-        for (const TensorId id : loop.reads()) {
+    Terms callHost(const Node& node) override {
+        BlockedCall blocked{&node};
+        for (const TensorId id : node.reads()) {
             keep(known_.at({id}));
             blocked.arguments[id] = {node_, ordinal_ - 1};
         }
         Terms results;
-        for (std::size_t i = 0; i < loop.outputs.size(); ++i) {
+        for (std::size_t i = 0; i < node.outputs.size(); ++i) {
             blocked.results.push_back(nextKey());
             if (const auto found = known_.find(blocked.results.back()); found != known_.end())
                 results.push_back(found->second);
         }
-        if (results.size() == loop.outputs.size()) return results;
-        loops_.push_back(std::move(blocked));
+        if (results.size() == node.outputs.size()) return results;
+        calls_.push_back(std::move(blocked));
         throw Blocked();
     }
 
 private:
-    struct BlockedLoop {
+    struct BlockedCall {
         const Node* node;
         std::map<TensorId, ValueKey> arguments;
         std::vector<ValueKey> results;
@@ -104,6 +105,14 @@ private:
         }
     }
 
+    Terms resultsOf(Ctx c) {
+        const Node& node = c.node();
+        if (node.definition) return isHostCode(node) ? callHost(node) : node.definition->lower(c);
+        const Operator* row = findOperator(node.op);
+        if (row == nullptr) fail("the operator is not supported");
+        return row->lower(c).terms;
+    }
+
     void lower(const Node& node) {
         OptionalTerms inputs;
         for (const TensorId id : node.inputs)
@@ -111,9 +120,7 @@ private:
         builder_.setOrigin(node.name);
         withContext([&] { return node.label(); },
                     [&] {
-                        const Operator* row = findOperator(node.op);
-                        if (row == nullptr) fail("the operator is not supported");
-                        const Terms results = row->lower(NodeContext(node, std::move(inputs), builder_, *this)).terms;
+                        const Terms results = resultsOf(NodeContext(node, std::move(inputs), builder_, *this));
                         for (std::size_t i = 0; i < node.outputs.size(); ++i) {
                             if (node.outputs[i] == kAbsent) continue;
                             if (i >= results.size()) fail("output {} is not supported", i);
@@ -150,9 +157,9 @@ private:
             next.slots.push_back(key);
             segment_.carried.push_back(source->second);
         }
-        for (const BlockedLoop& loop : loops_) {
-            LoopCall& call = segment_.loops.emplace_back(LoopCall{loop.node});
-            for (const auto& [id, key] : loop.arguments) {
+        for (const BlockedCall& blocked : calls_) {
+            HostCall& call = segment_.calls.emplace_back(HostCall{blocked.node});
+            for (const auto& [id, key] : blocked.arguments) {
                 if (next.constants.contains(key)) {
                     call.arguments.emplace(id, next.constants.at(key));
                 } else {
@@ -160,7 +167,7 @@ private:
                         id, narrow<std::size_t>(std::ranges::find(next.slots, key) - next.slots.begin()));
                 }
             }
-            next.slots = joined(std::move(next.slots), loop.results);
+            next.slots = joined(std::move(next.slots), blocked.results);
         }
         next.pendingNodes = std::move(pending);
         segment_.next = std::move(next);
@@ -171,7 +178,7 @@ private:
     Builder builder_;
     std::map<ValueKey, Term> known_;
     std::unordered_map<ValueId, std::size_t> slotOf_;
-    std::vector<BlockedLoop> loops_;
+    std::vector<BlockedCall> calls_;
     int node_ = 0;
     int ordinal_ = 0;
     Segment segment_;
@@ -203,6 +210,12 @@ Digest Frontier::digest() const {
     digester.add(pendingNodes, slots);
     for (const auto& [key, constant] : constants) digester.add(key, constant.digest());
     return digester.finish();
+}
+
+Tensor HostCall::argument(TensorId id, const std::vector<Tensor>& slots) const {
+    const auto& source = arguments.at(id);
+    if (const auto* slot = std::get_if<std::size_t>(&source)) return slots[*slot];
+    return std::get<Constant>(source).tensor().contiguous();
 }
 
 Segment lowerSegment(const SegmentRequest& request) { return SegmentLowerer(request).run(); }

@@ -47,11 +47,13 @@ struct Guard {
     Tensor value;
 };
 
-/// A Loop that must run before the next segment. Its outputs become that segment's last slots.
-struct LoopCall {
+/// A Loop, or host code, that must run before the next segment. Its outputs become that segment's last slots.
+struct HostCall {
     const Node* node = nullptr;
     /// What it reads: constants, and slots of the next segment.
     std::map<TensorId, std::variant<Constant, std::size_t>> arguments;
+
+    [[nodiscard]] Tensor argument(TensorId id, const std::vector<Tensor>& slots) const;
 };
 
 struct Segment {
@@ -61,7 +63,7 @@ struct Segment {
     std::optional<Frontier> next;  ///< nothing after the last segment
     /// The source of each of the next segment's slots: an index into these slots followed by the program's outputs.
     std::vector<std::size_t> carried;
-    std::vector<LoopCall> loops;
+    std::vector<HostCall> calls;
 };
 
 struct SegmentRequest {

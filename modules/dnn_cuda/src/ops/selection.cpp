@@ -1,3 +1,5 @@
+#include "ops/selection.hpp"
+
 #include "ops/indexing.hpp"
 #include "ops/operator_table.hpp"
 #include "ops/reduction.hpp"
@@ -94,10 +96,8 @@ Outputs nonMaxSuppression(Ctx c) {
                             c.hasInput(2) ? c.readScalar(c.input(2)) : 0};
     const Term order = c.surroundings().keep(sortedOrder(scores, kDescending));
     const Term ranked = takeAlong(scores, {2}, {order});
-    const Term candidates = mergeAxes(c.hasInput(4) ? ranked > reshape(c.input(4), {}) : equal(ranked, ranked), 0, 2);
-    const Term boxes = mergeAxes(takeAlong(unsqueeze(corners, 1), {2}, {unsqueeze(order, 3)}), 0, 2);
-    const Term kept =
-        positionsOfTrue(c, c.builder().add(suppress, {boxes, candidates}, DataType::Bool, candidates.shape()));
+    const Term candidates = c.hasInput(4) ? ranked > reshape(c.input(4), {}) : equal(ranked, ranked);
+    const Term kept = positionsOfTrue(c, survivorsOf(unsqueeze(corners, 1), order, candidates, suppress));
     const Term row = kept / scores.extent(2);
     return stack({row / scores.extent(1), row % scores.extent(1), take(flatten(order), 0, kept)}, 1);
 }
@@ -111,6 +111,12 @@ constexpr Operator kOperators[] = {
 };
 
 }  // namespace
+
+Term survivorsOf(const Term& corners, const Term& order, const Term& candidates, const Suppress& suppress) {
+    const Term boxes = mergeAxes(takeAlong(corners, {2}, {unsqueeze(order, 3)}), 0, 2);
+    const Term rows = mergeAxes(candidates, 0, 2);
+    return reshape(order.builder().add(suppress, {boxes, rows}, DataType::Bool, rows.shape()), order.shape());
+}
 
 OperatorFamily selectionOperators() { return {"Sorting and selection", kOperators}; }
 

@@ -24,6 +24,7 @@ struct PaddedWindow {
 /// A window that slides over an input, with "auto_pad" and "ceil_mode" applied.
 struct SlidingWindow : PaddedWindow {
     SlidingWindow(const NodeContext& c, const Shape& extents, const Shape& input);
+    SlidingWindow(PaddedWindow padded, Shape output) : PaddedWindow(std::move(padded)), positions(std::move(output)) {}
 
     Shape positions;  ///< the output's spatial extents
 };

@@ -72,6 +72,11 @@ private:
 
 bool isSoftmax(const Op& op) { return op.expression.has(Opcode::Exp) && op.reduces(); }
 
+bool makesFeatureMap(const Op& op) {
+    const Pool* pool = op.as<Pool>();
+    return op.is<Convolution>() || (pool != nullptr && pool->kind != Pool::Kind::ArgMax);
+}
+
 /// What is done with a set of aliases.
 struct Uses {
     bool multiplied = false;
@@ -96,7 +101,7 @@ std::vector<Uses> findUses(const Program& program, const WeightRanges& ranges, A
             if (op.isProduct() || op.is<Attention>() || leadsToProduct[op.output]) leadsToProduct[read] = true;
             if (isSoftmax(op)) uses[aliases.find(read)].logits = true;
         }
-        if ((op.is<Convolution>() || op.is<Pool>()) && leadsToProduct[op.output])
+        if (makesFeatureMap(op) && leadsToProduct[op.output])
             uses[aliases.find(op.output)].featureMap = true;
         for (const ValueId factor : std::span(op.inputs).first(halfFactorsOf(op, program, ranges, aliases)))
             uses[aliases.find(factor)].multiplied = true;

@@ -104,7 +104,7 @@ Recipe planSuppress(const Step& step) {
     const Walk walk{spaceOf(step)};
     Arguments arguments;
     addOperand(addOperand(arguments, step.inputs[0]), step.inputs[1]).pointer(kScratch);
-    arguments.literal(suppress.threshold).integer(suppress.limit);
+    arguments.literal(suppress.threshold).literal(suppress.pixel).integer(suppress.limit);
     Recipe recipe = KernelWriter("suppress.cuh", "suppress", 512).finish(step, walk, arguments, walk.space.extents[0]);
     recipe.scratchBytes = walk.space.count();
     return recipe;

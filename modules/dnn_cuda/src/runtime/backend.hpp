@@ -18,6 +18,12 @@ struct StepProfile {
     double flops = 0;
 };
 
+/// A step's part of a run's time.
+struct StepTime {
+    std::string origin;
+    double microseconds = 0;
+};
+
 /// A schedule that is ready to run.
 class Executable {
 public:
@@ -26,6 +32,9 @@ public:
     /// The inputs are contiguous, and may lie anywhere; those that were narrowed come as floats on the host.
     /// With Residence::Device, the outputs may lie anywhere too.
     virtual std::vector<Tensor> run(const std::vector<Tensor>& inputs, Residence outputs) = 0;
+
+    /// After a run. It costs little, but for the first call.
+    [[nodiscard]] virtual const std::vector<StepTime>& stepTimes() = 0;
 
     /// These repeat the last run, and only a GPU has an answer.
     [[nodiscard]] virtual double deviceMicroseconds() { return 0; }

@@ -81,6 +81,17 @@ public:
         return outputs;
     }
 
+    // Steps overlap in a graph, so its time is shared out by what each takes alone.
+    const std::vector<StepTime>& stepTimes() override {
+        if (stepTimes_.size() == schedule_.steps.size()) return stepTimes_;
+        const std::vector<StepProfile> steps = profile();
+        double alone = 0;
+        for (const StepProfile& step : steps) alone += step.microseconds;
+        const double together = deviceMicroseconds();
+        for (const StepProfile& step : steps) stepTimes_.push_back({step.origin, together * step.microseconds / alone});
+        return stepTimes_;
+    }
+
     double deviceMicroseconds() override {
         const auto scope = gpu_.enter();
         bindArena();
@@ -157,6 +168,7 @@ private:
     Bindings bindings_;
     std::byte* arena_ = nullptr;
     std::optional<Plan> plan_;
+    std::vector<StepTime> stepTimes_;
 };
 
 class GpuBackend final : public Backend {

@@ -2,13 +2,40 @@
 
 #include <algorithm>
 
+#include "ops/definition.hpp"
 #include "runtime/loop_runner.hpp"
 #include "support/narrowing.hpp"
 
 namespace cv::dnn_cuda {
 
 namespace {
-constexpr std::size_t kMostStages = 64;
+
+std::size_t mostStagesOf(const Graph& graph) {
+    constexpr std::size_t kUsual = 64;
+    constexpr std::size_t kForEachHostNode = 8;
+    return kUsual + kForEachHostNode * std::ranges::count_if(graph.nodes, isHostCode);
+}
+
+/// From the slots so far to the further ones.
+using HostRunner = std::function<std::vector<Tensor>(const std::vector<Tensor>&)>;
+
+HostRunner runnerFor(const RunnerContext& context, HostCall call) {
+    if (!isHostCode(*call.node))
+        return std::bind_front(&LoopRunner::run, std::make_shared<LoopRunner>(context, std::move(call)));
+    return [&backend = context.backend, call = std::move(call)](const std::vector<Tensor>& slots) {
+        const Node& node = *call.node;
+        std::vector<Tensor> inputs;
+        for (const TensorId id : node.reads()) inputs.push_back(backend.toHost(call.argument(id, slots)));
+        return withContext([&] { return node.label(); }, [&] {
+            std::vector<Tensor> outputs = node.definition->run(inputs);
+            if (outputs.size() < node.outputs.size()) fail("it gave {} outputs, not {}", outputs.size(), node.outputs.size());
+            outputs.resize(node.outputs.size());
+            return outputs;
+        });
+    };
+}
+
+
 }
 
 struct GraphRunner::Stage {
@@ -19,7 +46,7 @@ struct GraphRunner::Stage {
     std::shared_ptr<Executable> executable;
     std::shared_ptr<const Position> next;  ///< null in the last
     std::vector<std::size_t> carried;
-    std::vector<LoopRunner> loops;
+    std::vector<HostRunner> calls;
 };
 
 GraphRunner::GraphRunner(const RunnerContext& context, const Graph& graph, Frontier start,
@@ -28,7 +55,7 @@ GraphRunner::GraphRunner(const RunnerContext& context, const Graph& graph, Front
       graph_(graph),
       outputs_(std::move(outputs)),
       start_(std::make_shared<const Position>(std::move(start))),
-      stages_(std::make_unique<LruCache<Stage>>(kMostStages)) {}
+      stages_(std::make_unique<LruCache<Stage>>(mostStagesOf(graph))) {}
 
 GraphRunner::GraphRunner(GraphRunner&&) noexcept = default;
 GraphRunner::~GraphRunner() = default;
@@ -45,7 +72,7 @@ std::vector<Tensor> GraphRunner::run(const std::function<Tensor(TensorId)>& give
 
         const std::vector<Tensor> sources = joined(std::exchange(slots, {}), outputs);
         for (const std::size_t source : stage.carried) slots.push_back(sources[source]);
-        for (LoopRunner& loop : stage.loops) slots = joined(slots, loop.run(slots));
+        for (const HostRunner& call : stage.calls) slots = joined(slots, call(slots));
         position = stage.next;
     }
 }
@@ -80,7 +107,7 @@ GraphRunner::Stage& GraphRunner::stageFor(const Position& position, const std::v
     stage.executable = context_.backend.load(std::move(schedule));
     if (segment.next) stage.next = std::make_shared<const Position>(*std::move(segment.next));
     stage.carried = std::move(segment.carried);
-    for (LoopCall& call : segment.loops) stage.loops.emplace_back(context_, std::move(call));
+    for (HostCall& call : segment.calls) stage.calls.push_back(runnerFor(context_, std::move(call)));
     return stages_->insert(std::move(stage));
 }
 

@@ -12,7 +12,7 @@ namespace cv::dnn_cuda {
 namespace {
 
 /// Captured constants stay constants, so that weights in a loop are folded and packed like any others.
-Frontier startOfBody(const Graph& body, const LoopCall& call) {
+Frontier startOfBody(const Graph& body, const HostCall& call) {
     std::vector<TensorId> given = body.inputs;
     std::map<ValueKey, Constant> constants;
     for (const TensorId id : freeTensorsOf(body)) {
@@ -31,17 +31,11 @@ Tensor scalar(DataType type, std::int64_t value) { return Tensor::of(type, {}, I
 
 }  // namespace
 
-LoopRunner::LoopRunner(const RunnerContext& context, LoopCall call)
+LoopRunner::LoopRunner(const RunnerContext& context, HostCall call)
     : context_(context),
       call_(std::move(call)),
       body_(*call_.node->subgraphs().at(0)),
       runner_(context, body_, startOfBody(body_, call_), body_.outputs) {}
-
-Tensor LoopRunner::argument(TensorId id, const std::vector<Tensor>& slots) const {
-    const auto& source = call_.arguments.at(id);
-    if (const auto* slot = std::get_if<std::size_t>(&source)) return slots[*slot];
-    return std::get<Constant>(source).tensor().contiguous();
-}
 
 std::int64_t LoopRunner::readScalar(const Tensor& tensor) const {
     if (tensor.count() != 1) fail("its count or condition has the shape {}", toString(tensor.shape()));
@@ -74,17 +68,17 @@ std::vector<Tensor> LoopRunner::run(const std::vector<Tensor>& slots) {
         [&] { return node.label(); },
         [&] {
             const std::int64_t count = node.inputs[0] == kAbsent ? std::numeric_limits<std::int64_t>::max()
-                                                                 : readScalar(argument(node.inputs[0], slots));
+                                                                 : readScalar(call_.argument(node.inputs[0], slots));
             const bool conditional = node.inputs[1] != kAbsent;
-            std::vector<Tensor> state{conditional ? argument(node.inputs[1], slots) : scalar(DataType::Bool, 1)};
-            for (std::size_t i = 2; i < node.inputs.size(); ++i) state.push_back(argument(node.inputs[i], slots));
+            std::vector<Tensor> state{conditional ? call_.argument(node.inputs[1], slots) : scalar(DataType::Bool, 1)};
+            for (std::size_t i = 2; i < node.inputs.size(); ++i) state.push_back(call_.argument(node.inputs[i], slots));
 
             std::vector<std::vector<Tensor>> results(body_.outputs.size() - state.size());
             for (std::int64_t iteration = 0; iteration < count && (!conditional || readScalar(state[0]) != 0);
                  ++iteration) {
                 const auto given = [&](TensorId id) {
                     const auto input = std::ranges::find(body_.inputs, id) - body_.inputs.begin();
-                    if (input == std::ssize(body_.inputs)) return argument(id, slots);
+                    if (input == std::ssize(body_.inputs)) return call_.argument(id, slots);
                     return input == 0 ? scalar(DataType::Int64, iteration) : state[input - 1];
                 };
                 std::vector<Tensor> outputs = runner_.run(given, Residence::Device);

@@ -7,18 +7,17 @@ namespace cv::dnn_cuda {
 /// Drives ONNX's Loop: the body runs on the backend, and the host decides whether it runs again.
 class LoopRunner {
 public:
-    LoopRunner(const RunnerContext& context, LoopCall call);
+    LoopRunner(const RunnerContext& context, HostCall call);
 
     /// The final values of the loop's variables, and then its stacked results.
     std::vector<Tensor> run(const std::vector<Tensor>& slots);
 
 private:
-    [[nodiscard]] Tensor argument(TensorId id, const std::vector<Tensor>& slots) const;
     [[nodiscard]] std::int64_t readScalar(const Tensor& tensor) const;
     [[nodiscard]] Tensor stack(const std::vector<Tensor>& parts, TensorId output) const;
 
     RunnerContext context_;
-    LoopCall call_;
+    HostCall call_;
     const Graph& body_;
     GraphRunner runner_;
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 
 #include "graph/evaluate.hpp"
@@ -35,8 +36,12 @@ public:
         const auto tensorAt = [&](const Place& place) {
             return Tensor{place.type, place.layout, storage[place.buffer]};
         };
+        stepTimes_.clear();
         for (const Step& step : schedule_.steps) {
+            const auto start = std::chrono::steady_clock::now();
             evaluateInto(step.rebound(tensorAt, tensorAt(step.output)));
+            const std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
+            stepTimes_.push_back({step.origin, time.count()});
             if (step.output.narrowed) noteOverflow(tensorAt(step.output));
         }
         std::vector<Tensor> outputs;
@@ -47,6 +52,8 @@ public:
         return outputs;
     }
 
+    const std::vector<StepTime>& stepTimes() override { return stepTimes_; }
+
 private:
     void noteOverflow(const Tensor& narrowed) {
         for (const float value : narrowed.values<float>()) overflow_ = overflow_ || !std::isfinite(value);
@@ -54,6 +61,7 @@ private:
 
     Schedule schedule_;
     std::vector<std::shared_ptr<std::byte>> constants_;
+    std::vector<StepTime> stepTimes_;
     bool& overflow_;
 };
 

@@ -20,6 +20,14 @@ bool isFinite(const Tensor& tensor) {
 Session::Session(std::shared_ptr<const Model> model, Options options)
     : model_(std::move(model)), options_(std::move(options)), requests_(kMostRequests) {}
 
+void Session::setModel(std::shared_ptr<const Model> model) {
+    executables_.clear();
+    requests_ = LruCache<Request>(kMostRequests);
+    inputs_.clear();
+    outgrewHalf_ = false;
+    model_ = std::move(model);
+}
+
 void Session::setInput(TensorId input, const Tensor& value) {
     const Tensor copy = backend_ ? backend_->stage(input, value, options_.threads) : value.converted(value.type);
     inputs_.insert_or_assign(input, copy);
@@ -37,12 +45,12 @@ Tensor Session::requiredInput(TensorId id) const {
 
 std::vector<Tensor> Session::run(Target target, const std::vector<TensorId>& outputs) {
     Request* request =
-        requests_.find([&](const Request& known) { return known.target == target && known.outputs == outputs; });
+        requests_.find([&](const Request& known) { return known.target == target && known.optimizations == options_.optimizations && known.outputs == outputs; });
     if (request == nullptr) {
         const Graph& graph = model_->graph;
         const RunnerContext context{*model_, *backend_, weightRanges_, target, options_.optimizations};
         request = &requests_.insert(
-            {target, outputs, GraphRunner(context, graph, Frontier::start(graph, graph.inputs, outputs), outputs)});
+            {target, options_.optimizations, outputs, GraphRunner(context, graph, Frontier::start(graph, graph.inputs, outputs), outputs)});
     }
     std::ignore = backend_->takeOverflow();
     std::vector<Tensor> results = withContext(

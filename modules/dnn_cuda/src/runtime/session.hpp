@@ -15,7 +15,10 @@ public:
 
     [[nodiscard]] const Model& model() const { return *model_; }
 
+    /// Drops the inputs and plans, and stays on its device.
+    void setModel(std::shared_ptr<const Model> model);
     void setTarget(Target target) { options_.target = target; }
+    void setOptimizations(Optimizations optimizations) { options_.optimizations = optimizations; }
     /// How many threads may copy an input.
     void setThreads(int threads) { options_.threads = threads; }
 
@@ -34,6 +37,7 @@ public:
 private:
     struct Request {
         Target target;
+        Optimizations optimizations;
         std::vector<TensorId> outputs;
         GraphRunner runner;
     };

@@ -50,6 +50,13 @@ public:
 
     [[nodiscard]] bool has(Optimization one) const { return (disabled_ & bitOf(one)) == 0; }
     [[nodiscard]] Optimizations without(Optimization one) const { return withoutMask(bitOf(one)); }
+    /// Without those that join the work of several nodes in one step.
+    [[nodiscard]] Optimizations unfused() const {
+        using enum Optimization;
+        return without(Attention).without(Gates).without(NormFolding).without(AffineFolding).without(Fusion).without(Siblings);
+    }
+
+    bool operator==(const Optimizations&) const = default;
 
 private:
     static unsigned bitOf(Optimization one) { return 1U << static_cast<unsigned>(one); }

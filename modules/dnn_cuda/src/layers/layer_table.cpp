@@ -1,0 +1,27 @@
+#include "layers/layer_table.hpp"
+
+#include <algorithm>
+
+namespace cv::dnn_cuda {
+
+std::vector<LayerFamily> layerFamilies() {
+    return {windowLayers(), productLayers(), activationLayers(), arithmeticLayers(), normalizationLayers(),
+            shapeLayers(), indexingLayers(), samplingLayers(), recurrentLayers(), detectionLayers()};
+}
+
+const LayerType* findLayerType(std::string_view name) {
+    for (const LayerFamily& family : layerFamilies()) {
+        const auto found = std::ranges::find(family.types, name, &LayerType::name);
+        if (found != family.types.end()) return &*found;
+    }
+    return nullptr;
+}
+
+Terms lowerLayer(LayerCtx c) {
+    Terms outputs = findLayerType(c.type())->lower(c).terms;
+    outputs.resize(std::min(outputs.size(), c.results().size()));
+    for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] = reshape(cast(outputs[i], c.results()[i].type), c.resultShape(i));
+    return outputs;
+}
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "net/engines.hpp"
+#include "net/mat_bridge.hpp"
+#include "net/net_origin.hpp"
+#include "runtime/session.hpp"
+
+namespace cv::dnn_cuda {
+
+/// A Net's inputs. Each goes to the side that is chosen when it is set; the other gets it only if a forward runs there.
+class NetInputs {
+public:
+    /// Keeps a copy. `inOpenCv` says whether OpenCV has it too.
+    void keep(const InputName& input, const Blob& blob, bool inOpenCv);
+    /// Hands it to the session, if that has had this input before.
+    [[nodiscard]] bool tryToPass(const InputName& input, const Blob& blob, Session& session);
+    [[nodiscard]] bool has(const InputName& input) const { return entries_.contains(input.number); }
+
+    [[nodiscard]] GivenInputs given(const Session* session) const;
+
+    void passToSession(Session& session, const NetOrigin::Translation& translation);
+    void passToOpenCv(dnn::Net& net, const Session* session);
+    /// Before the session drops them.
+    void takeBack(const Session& session);
+
+private:
+    struct Entry {
+        std::string name;
+        std::optional<Blob> kept;  ///< unless the session has it
+        TensorId inSession = kAbsent;
+        bool inOpenCv = false;
+
+        [[nodiscard]] Blob blob(const Session* session) const { return kept ? *kept : Blob{toMat(*session->input(inSession))}; }
+    };
+
+    std::map<int, Entry> entries_;
+};
+
+}  // namespace cv::dnn_cuda

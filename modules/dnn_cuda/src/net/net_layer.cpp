@@ -1,0 +1,95 @@
+#include "net/net_layer.hpp"
+
+#include <fmt/ranges.h>
+
+#include "layers/layer_table.hpp"
+#include "net/mat_bridge.hpp"
+#include "support/bytes.hpp"
+
+namespace cv::dnn_cuda {
+namespace {
+
+std::vector<TensorType> typesOf(const std::vector<MatShape>& shapes, const std::vector<int>& depths) {
+    std::vector<TensorType> types;
+    for (const MatShape& shape : shapes) {
+        const int depth = depths.empty() ? CV_32F : depths[std::min(types.size(), depths.size() - 1)];
+        types.push_back({typeOfDepth(depth), {shape.begin(), shape.end()}});
+    }
+    return types;
+}
+
+std::vector<Mat> allocate(const std::vector<TensorType>& types) {
+    std::vector<Mat> mats;
+    mats.reserve(types.size());
+    for (const TensorType& type : types) mats.emplace_back(toMatShape(type.shape), depthOf(type.type));
+    return mats;
+}
+
+/// Gives what the layer's own code throws our context.
+template <class Action>
+void callLayer(const std::vector<TensorType>& inputs, const Action& action) {
+    try {
+        action();
+    } catch (const std::exception& error) {
+        std::vector<std::string> shapes(inputs.size());
+        std::ranges::transform(inputs, shapes.begin(), [](const TensorType& input) { return toString(input.shape); });
+        fail("it fails on {}: {}", fmt::join(shapes, ", "), error.what());
+    }
+}
+
+}  // namespace
+
+NetLayer::Needs NetLayer::needsFor(const std::vector<TensorType>& inputs) const {
+    std::vector<MatShape> shapes;
+    std::vector<int> depths;
+    for (const TensorType& input : inputs) {
+        shapes.push_back(toMatShape(input.shape));
+        depths.push_back(depthOf(input.type));
+    }
+    std::vector<MatShape> outputs;
+    std::vector<MatShape> internals;
+    std::vector<int> outputDepths;
+    std::vector<int> internalDepths;
+    callLayer(inputs, [&] {
+        if (description_ && description_->parameters.contains("has_dynamic_shapes") && !shapes.empty()) instance_->updateMemoryShapes(shapes);
+        instance_->getMemoryShapes(shapes, requiredOutputs_, outputs, internals);
+#if CV_VERSION_MAJOR >= 5
+        instance_->getTypes(depths, narrow<int>(outputs.size()), narrow<int>(internals.size()), outputDepths, internalDepths);
+#endif
+    });
+    return {typesOf(outputs, outputDepths), typesOf(internals, internalDepths)};
+}
+
+Terms NetLayer::lower(const NodeContext& c) const {
+    std::vector<TensorType> inputs;
+    for (std::size_t i = 0; c.hasInput(i); ++i) inputs.push_back({c.input(i).type(), c.input(i).shape()});
+    return lowerLayer(LayerContext(c, description_.value(), resultsFor(inputs)));
+}
+
+std::vector<Tensor> NetLayer::run(const std::vector<Tensor>& inputs) const {
+    const std::int64_t start = getTickCount();
+    std::vector<TensorType> types;
+    types.reserve(inputs.size());
+    for (const Tensor& input : inputs) types.push_back({input.type, input.shape()});
+    // Taken out, so that a layer that throws is finalised again.
+    std::optional<Mats> mats = std::exchange(mats_, std::nullopt);
+    const bool isNew = !mats || mats->types != types;
+    if (isNew) {
+        const Needs needs = needsFor(types);
+        mats = {types, allocate(types), allocate(needs.outputs), allocate(needs.internals)};
+    }
+    // Copies, since a layer may write to its inputs, and others may read them too.
+    for (std::size_t i = 0; i < inputs.size(); ++i) copyBytes(viewOf(mats->inputs[i]).bytes().data(), inputs[i].bytes());
+    callLayer(types, [&] {
+        const _InputArray given(mats->inputs);
+        if (isNew) instance_->finalize(given, _OutputArray(mats->outputs));
+        instance_->forward(given, mats->outputs, mats->internals);
+    });
+    std::vector<Tensor> outputs;
+    for (const Mat& output : mats->outputs) outputs.push_back(viewOf(output));
+    mats_ = std::move(mats);
+    ticks_ += getTickCount() - start;
+    return outputs;
+}
+
+}  // namespace cv::dnn_cuda

@@ -1,0 +1,91 @@
+#include "net/net_origin.hpp"
+
+#include <algorithm>
+
+#include "graph/tensor_names.hpp"
+#include "net/engines.hpp"
+#include "net/layer_data.hpp"
+#include "net/layer_registry.hpp"
+#include "net/mat_bridge.hpp"
+#include "ops/operator_table.hpp"
+
+namespace cv::dnn_cuda {
+namespace {
+
+/// Programs write to a layer's blobs through no function of ours, so we can only look.
+Digest digestOfWeights(const dnn::Net& net) {
+    Digester digester;
+    for (const TypedLayer& layer : layersOf(net)) {
+        digester.add(layer.instance->blobs.size());
+        for (const Mat& blob : layer.instance->blobs) digester.add(digestOf(viewOf(blob).bytes()));
+    }
+    return digester.finish();
+}
+
+bool hasUsersLayers(const dnn::Net& net) {
+    return std::ranges::any_of(layersOf(net), [](const TypedLayer& layer) { return !isOpenCvsOwn(*layer.instance, layer.type); });
+}
+
+std::variant<NetOrigin::Translation, std::string> translateLayers(const dnn::Net& net, const GivenInputs& inputs) {
+    const auto layers = std::ssize(net.getLayerNames());
+    for (int id = 1; id <= layers; ++id) {
+        if (layerData(net, id).depth == CV_8S) return "OpenCV's quantised layers can't run on CUDA";
+    }
+    return NetOrigin::Translation{std::make_shared<const Model>(modelOfLayers(net, inputs)), true};
+}
+
+}  // namespace
+
+void NetOrigin::noteRead(const dnn::Net& net) {
+    weightsAsRead_ = digestOfWeights(net);
+    edited_ = false;
+}
+
+void NetOrigin::setOnnx(const dnn::Net& net, Model model, std::exception_ptr cpuError) {
+    onnx_ = std::make_shared<const Model>(std::move(model));
+    cpuError_ = std::move(cpuError);
+    noteRead(net);
+}
+
+void NetOrigin::setClassicReader(const dnn::Net& net, std::function<dnn::Net()> read) {
+    readClassic_ = std::move(read);
+    noteRead(net);
+}
+
+void NetOrigin::replaceWeights(const std::string& tensor, int index, const Mat& blob) {
+    if (!onnx_ || index != 0) return noteEdit();
+    const std::optional<TensorId> output = onnx_->findTensor(nodeNameOf(tensor));
+    Model model = *onnx_;
+    // Only a convolution that the importer has left alone has a filter that is the file's.
+    const auto node = std::ranges::find_if(model.graph.nodes, [&](const Node& candidate) {
+        return (candidate.op == "Conv" || candidate.op == "ConvTranspose") && candidate.inputs.size() > 1 && std::ranges::count(candidate.outputs, output) > 0;
+    });
+    if (node == model.graph.nodes.end()) return noteEdit();
+    node->inputs[1] = narrow<TensorId>(model.tensors.size());
+    model.tensors.emplace_back();
+    model.graph.initializers.emplace_back(node->inputs[1], viewOf(blob).converted(DataType::Float));
+    onnx_ = std::make_shared<const Model>(std::move(model));
+}
+
+std::variant<NetOrigin::Translation, std::string> NetOrigin::translate(const dnn::Net& net, const GivenInputs& inputs) {
+    if (isKnown() && !edited_) edited_ = weightsAsRead_ != digestOfWeights(net);
+    if (onnx_ && !edited_ && unsupportedNodes(onnx_->graph).empty() && (cpuError_ || !hasUsersLayers(net))) return Translation{onnx_};
+    if (cpuError_) return "a model that OpenCV can't read was changed after reading";
+    return usesNewEngine(net) ? translateNewEngine(net, inputs) : translateLayers(net, inputs);
+}
+
+std::variant<NetOrigin::Translation, std::string> NetOrigin::translateNewEngine(const dnn::Net& net, const GivenInputs& inputs) const {
+    const std::string remedy = "; read it with ENGINE_CLASSIC";
+    if (edited_) return "a Net of OpenCV's new engine was changed after reading" + remedy;
+    if (onnx_) {
+        Model model = *onnx_;
+        if (!adoptUsersLayers(net, model)) return "a registered layer matches no node of the model" + remedy;
+        if (const auto nodes = unsupportedNodes(model.graph); !nodes.empty()) return nodes[0]->label() + " is not supported";
+        return Translation{std::make_shared<const Model>(std::move(model))};
+    }
+    const std::optional<dnn::Net> classic = readClassic_ ? std::optional(readClassic_()) : std::nullopt;
+    if (!classic || usesNewEngine(*classic)) return "only OpenCV's new engine has read this Net";
+    return translateLayers(*classic, inputs);
+}
+
+}  // namespace cv::dnn_cuda

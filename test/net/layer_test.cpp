@@ -1,0 +1,69 @@
+// OpenCV's layers, one at a time. Its CPU backend is the reference.
+#include <set>
+
+#include "layers/layer_table.hpp"
+#include "net/layer_forms.hpp"
+#include "net/net_fixture.hpp"
+
+#if CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR >= 13
+namespace cv::dnn {
+CV__DNN_INLINE_NS_BEGIN
+/// Exported, but in no installed header.
+std::map<std::string, std::vector<LayerFactory::Constructor>>& getLayerFactoryImpl();
+CV__DNN_INLINE_NS_END
+}  // namespace cv::dnn
+#endif
+
+namespace cv::dnn_cuda::test {
+namespace {
+
+std::vector<Mat> resultsOf(dnn::Net& net) {
+    std::vector<Mat> results;
+    net.forward(results, "layer");
+    return results;
+}
+
+class LayerForms : public testing::TestWithParam<LayerForm> {
+protected:
+    static void check(Executor executor) {
+        dnn::Net cpu = netOf(GetParam());
+        const std::vector<Mat> expected = resultsOf(cpu);
+        dnn::Net net = openOn(executor, [] { return netOf(GetParam()); });
+        EXPECT_TRUE(isClose(resultsOf(net), expected));
+        net.setPreferableTarget(dnn::DNN_TARGET_CUDA_FP16);
+        EXPECT_TRUE(isClose(resultsOf(net), expected, kFp16));
+    }
+};
+
+TEST_P(LayerForms, AgreeOnTheEvaluator) { check(Executor::Reference); }
+
+TEST_P(LayerForms, AgreeOnTheGpu) {
+    REQUIRE_GPU();
+    check(Executor::Gpu);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, LayerForms, testing::ValuesIn(layerForms()),
+                         [](const auto& info) { return info.param.type + "_" + std::to_string(info.index); });
+
+TEST(LayerTable, HasNoTypeWithoutATest) {
+    std::set<String> tested;
+    for (const LayerForm& form : layerForms()) tested.insert(form.type);
+    for (const LayerFamily& family : layerFamilies()) {
+        for (const LayerType& type : family.types) {
+            const String name(type.name);
+            EXPECT_EQ(tested.contains(name), dnn::LayerFactory::isLayerRegistered(name)) << name;
+        }
+    }
+}
+
+#if CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR >= 13
+TEST(LayerTable, HasEveryRegisteredTypeOfFloats) {
+    for (const auto& [type, constructors] : dnn::getLayerFactoryImpl()) {
+        const bool isQuantized = type.ends_with("Int8") || toLowerCase(type).find("quantize") != String::npos;
+        EXPECT_TRUE(isQuantized || type.starts_with("DnnCuda") || findLayerType(type) != nullptr) << type;
+    }
+}
+#endif
+
+}  // namespace
+}  // namespace cv::dnn_cuda::test
