@@ -21,7 +21,6 @@ if(DNN_CUDA_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
 
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(cmake/Libraries.cmake)
 add_subdirectory(modules/dnn_cuda/tools)
 

@@ -30,7 +30,9 @@ add_test_program(net_test net net/*.cpp)
 target_link_libraries(net_test PRIVATE OpenCVDnnCuda::dnn_cuda npy opencv_dnn_superres opencv_imgproc opencv_objdetect opencv_video)
 target_compile_definitions(net_test PRIVATE "TEST_PICTURE=\"${PROJECT_SOURCE_DIR}/build/astronaut.npy\"")
 if(OpenCV_VERSION_MAJOR GREATER_EQUAL 5)
-  gtest_discover_tests(net_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX classic. TEST_FILTER "-All/LayerForms.*"
+  # OpenCV's FaceDetectorYN fails on its classic engine, on the CPU too.
+  gtest_discover_tests(net_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX classic.
+    TEST_FILTER "-All/LayerForms.*:*FaceDetectorYn*"
     PROPERTIES ENVIRONMENT OPENCV_FORCE_DNN_ENGINE=1 LABELS net)
 endif()
 

@@ -3,6 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <opencv2/core/cuda.hpp>
+
 #include "net/net_fixture.hpp"
 
 namespace cv::dnn_cuda::test {
@@ -33,7 +35,32 @@ TEST(WithoutAGpu, StrictModeRefuses) {
     EXPECT_FALSE(net.forward().empty());
 }
 
+TEST(TheDefaultBackend, MayBeCuda) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");  // a new process, since the variable is read once
+    const ScopedVariable chosen("OPENCV_DNN_BACKEND_DEFAULT", "5");
+    const auto program = [] {
+        dnn::Net net = read(SmallModel());
+        forward(net, randomBlob());
+        const bool hasGpu = !csl::whyNoDevice();
+        const bool asDefault = ranOnCuda(net) == hasGpu && dnn::getAvailableTargets(dnn::DNN_BACKEND_DEFAULT).size() == (hasGpu ? 2 : 0);
+        net.setPreferableBackend(dnn::DNN_BACKEND_OPENCV);
+        net.forward();
+        std::exit(asDefault && !ranOnCuda(net) ? 0 : 1);
+    };
+    EXPECT_EXIT(program(), testing::ExitedWithCode(0), csl::whyNoDevice() ? "no usable GPU" : "^$");
+}
+
 using WithAGpu = GpuTest;
+
+TEST_F(WithAGpu, TheDeviceCanBeChosen) {
+    cuda::setDevice(0);
+    EXPECT_EQ(cuda::getDevice(), 0);
+    EXPECT_THROW(cuda::setDevice(1000), Exception);
+    dnn::Net net = read(SmallModel());
+    net.setPreferableBackend(dnn::DNN_BACKEND_CUDA);
+    forward(net, randomBlob());
+    EXPECT_TRUE(ranOnCuda(net));
+}
 
 dnn::Net halfNet(const TestModel& model) {
     dnn::Net net = read(model);

@@ -1,6 +1,7 @@
 #include <ranges>
 
 #include "net/engines.hpp"
+#include "net/mat_bridge.hpp"
 #include "net/net_fixture.hpp"
 
 // What a program may expect of cv::dnn::Net. OpenCV's CPU backend is the reference.
@@ -12,6 +13,8 @@ TEST_P(CudaNets, AgreeWithTheCpuOnBothTargets) {
     const Mat blob = randomBlob();
     dnn::Net net = readForCuda(model);
     EXPECT_TRUE(isClose(forward(net, blob), onCpu(model, blob)));
+    net.enableFusion(false);
+    EXPECT_TRUE(isClose(net.forward(), onCpu(model, blob)));
     net.setPreferableTarget(dnn::DNN_TARGET_CUDA_FP16);
     EXPECT_TRUE(isClose(net.forward(), onCpu(model, blob), kFp16));
     EXPECT_FALSE(isClose(net.forward(), onCpu(model, blob), kFp32));
@@ -29,7 +32,7 @@ TEST_P(CudaNets, HaveEveryForward) {
     net.forward(mats, std::vector<String>{model.last, model.first});
     EXPECT_TRUE(mats.size() == 2 && isClose(mats[0], last) && isClose(mats[1], first));
     net.forward(mats);
-    EXPECT_TRUE(mats.size() == 1 && isClose(mats[0], last));
+    EXPECT_TRUE(isClose(mats, usesNewEngine(net) ? std::vector{first, last} : std::vector{last}));
     std::vector<std::vector<Mat>> nested;
     net.forward(nested, std::vector{model.first});
     EXPECT_TRUE(isClose(nested.at(0).at(0), first));
@@ -38,7 +41,7 @@ TEST_P(CudaNets, HaveEveryForward) {
     EXPECT_TRUE(isClose(device.getMat(ACCESS_READ), first));
     Mat later;
     net.forwardAsync().get(later);
-    EXPECT_TRUE(isClose(later, last));
+    EXPECT_TRUE(isClose(later, usesNewEngine(net) ? first : last));
 
     std::vector<double> timings;
     EXPECT_GT(net.getPerfProfile(timings), 0);
@@ -49,22 +52,26 @@ TEST_P(CudaNets, GiveInnerResultsByLayerAndByTensor) {
     const SmallModel model;
     const Mat blob = randomBlob();
     dnn::Net net = readForCuda(model);
-    const std::vector<String> layers = net.getLayerNames();
-    for (const String& layer : layers)
-        EXPECT_TRUE(isClose(forward(net, blob, layer), onCpu(model, blob, layer))) << layer;
-    EXPECT_TRUE(isClose(net.forward(model.inner), onCpu(model, blob, layers[1])));
-    EXPECT_TRUE(failsWith([&] { net.forward("nothing"); }, {"'nothing'", model.last}));
+        if (usesNewEngine(net)) {
+        EXPECT_TRUE(isClose(forward(net, blob, model.inner), onCpu(model, blob, model.inner)));
+    } else {
+        const std::vector<String> layers = net.getLayerNames();
+        for (const String& layer : layers) EXPECT_TRUE(isClose(forward(net, blob, layer), onCpu(model, blob, layer))) << layer;
+        EXPECT_TRUE(isClose(net.forward(model.inner), onCpu(model, blob, layers[1])));
+    }
+EXPECT_TRUE(failsWith([&] { net.forward("nothing"); }, {"'nothing'", model.last}));
 }
 
 TEST_P(CudaNets, TakeEveryKindOfBlob) {
     const SmallModel model;
     const Mat bytes = randomBlob({1, 3, 12, 10}, CV_8U);
     const Scalar mean(100, 110, 120);
-    dnn::Net cpu = read(model);
-    cpu.setInput(bytes, "", 0.01, mean);
+    Mat scaled(bytes.dims, bytes.size.p, CV_32F);
+    for (int channel = 0; channel < 3; ++channel)
+        bytes.reshape(1, 3).row(channel).convertTo(scaled.reshape(1, 3).row(channel), CV_32F, 0.01, -0.01 * mean[channel]);
     dnn::Net net = readForCuda(model);
     net.setInput(bytes, "input0", 0.01, mean);
-    EXPECT_TRUE(isClose(net.forward(), cpu.forward()));
+    EXPECT_TRUE(isClose(net.forward(), onCpu(model, scaled)));
 
     Mat blob;
     const Mat small = bytes / 100;
@@ -129,11 +136,13 @@ TEST_P(CudaNets, RunWhatOpenCvRejectsAndGiveItsShapesAndTypes) {
     const Name sums =
         m.node("CumSum", {m.node("Mod", {x, m.scalar(3, DataType::Int64)}), m.scalar(0, DataType::Int64)});
     const Name total = m.node("ReduceMax", {sums}, {{"keepdims", 0}});
-    dnn::Net net = readForCuda(m.output(sums).output(total));
+        dnn::Net net = readForCuda(m.output(sums, DataType::Int64).output(total, DataType::Int64));
     EXPECT_EQ(net.getUnconnectedOutLayersNames(), (std::vector<String>{sums, total}));
-    EXPECT_TRUE(isClose(forward(net, Mat(std::vector{1, 2, 3, 4, 5}, true), sums),
-                        Mat(std::vector<float>{1, 3, 3, 4, 6}, true)));
-    EXPECT_TRUE(isClose(net.forward(), Mat(1, 1, CV_32F, 6)));
+    const bool asDeclared = CV_VERSION_MAJOR >= 5;
+    const DataType type = asDeclared ? DataType::Int64 : DataType::Float;
+    EXPECT_TRUE(isClose(viewOf(forward(net, Mat(std::vector{1, 2, 3, 4, 5}, true), sums)),
+                        Tensor::of(type, asDeclared ? Shape{5} : Shape{5, 1}, Ints{1, 3, 3, 4, 6}), kExact));
+    EXPECT_TRUE(isClose(viewOf(net.forward(total)), Tensor::of(type, asDeclared ? Shape{} : Shape{1, 1}, Ints{6}), kExact));
 }
 
 TEST_P(CudaNets, WorkAfterBadInput) {
@@ -184,6 +193,22 @@ TEST_P(CudaNets, FollowOtherEditsOfAClassicNet) {
         EXPECT_FALSE(isClose(net.forward(), onCpu(SmallModel(), blob)));
     }
 }
+
+#if CV_VERSION_MAJOR >= 5
+TEST_P(CudaNets, SumUpTheirProfile) {
+    dnn::Net net = readForCuda(SmallModel());
+    net.setProfilingMode(dnn::DNN_PROFILE_SUMMARY);
+    forward(net, randomBlob());
+    std::vector<std::string> types;
+    std::vector<std::string> milliseconds;
+    std::vector<std::string> counts;
+    net.getPerfProfile(types, milliseconds, counts);
+    ASSERT_FALSE(types.empty());
+    EXPECT_TRUE(types[0].starts_with("Conv")) << types[0];
+    EXPECT_GT(std::stod(milliseconds.at(0)), 0);
+    EXPECT_EQ(counts.at(0), "2");
+}
+#endif
 
 INSTANTIATE_ON_EACH_EXECUTOR(CudaNets);
 

@@ -151,7 +151,9 @@ Forms arithmetic() {
         forms.push_back({"Eltwise", {{"operation", operation}}, {picture(), positive({2, 4, 7, 9})}});
     for (const char* operation : {"add", "sub", "mul", "div", "pow", "max", "min", "fmod", "greater", "lessorequal"})
         forms.push_back({"NaryEltwise", {{"operation", operation}}, {positive({2, 1, 5}), positive({3, 1})}});
-    for (const char* operation : {"and", "or", "xor"}) forms.push_back({"NaryEltwise", {{"operation", operation}}, {truths({3, 5}), truths({3, 5})}});
+    for (const char* operation : {"and", "or", "xor"}) {
+        if (kVersion >= 500) forms.push_back({"NaryEltwise", {{"operation", operation}}, {truths({3, 5}), truths({3, 5})}});
+    }
     const bool byAxes = kVersion >= 408;
     for (const char* reduce : {"max", "min", byAxes ? "mean" : "ave", "sum", "sum_square", "l1", "l2", "prod", "log_sum", "log_sum_exp"}) {
         const Parameters axes = byAxes ? Parameters{{"axes", {0, -1}}, {"keepdims", 0}} : Parameters{{"deleted_dims", {2, 3}}, {"target_dims", {2, 4}}};
@@ -185,6 +187,7 @@ Forms shapes() {
         {"Concat", {{"axis", -1}}, {picture(), picture(4, 7, 2)}},
         {"Concat", {{"padding", 1}, {"padding_value", 3}}, {picture(2, 4, 9), picture(3, 7, 6)}},
         {"Const", {}, {}, {weights({2, 3})}},
+        {"RandomNormalLike", {{"seed", 7}, {"mean", 1}}, {picture()}},
         {"Crop", {{"offset", {1, 2}}}, {picture(), picture(1, 3, 5)}},
         {"Crop", {{"axis", 1}, {"offset", 1}}, {picture(), picture(2, 3, 5)}},
         {"Slice", {}, {picture()}, {}, 2},
@@ -204,7 +207,7 @@ Forms shapes() {
         {"DepthToSpace", {{"blocksize", 2}, {"mode", "CRD"}}, {picture(8)}},
         {"SpaceToDepth", {{"blocksize", 2}}, {picture(3, 6, 8)}},
         {"Expand", {{"shape", {2, 3, 1}}}, {uniform({1, 5})}},
-        {"Tile", {{"repeats", {2, 1, 3}}}, {uniform({2, 3, 4})}},
+        {"Tile", {{"repeats", {2, 2, 3}}}, {uniform({2, 3, 4})}},
         {"Cast", {{"outputType", CV_32F}}, {wholeNumbers({3, 5}, -9, 9)}},
         {"Gather", {{"axis", 2}}, {picture(), wholeNumbers({2, 3}, -7, 7)}},
         {"GatherElements", {{"axis", 1}}, {uniform({3, 5}), wholeNumbers({3, 4}, -5, 5)}},
@@ -219,7 +222,7 @@ Forms samplers() {
     Forms forms{
         {"Resize", {{"interpolation", "nearest"}, {"zoom_factor", 2}}, {picture()}},
         {"Resize", {{"interpolation", "opencv_linear"}}, {picture(), picture(1, 4, 20)}},
-        {"Interp", {{"zoom_factor", 3}}, {picture()}},
+        {"Interp", {{"height", 19}, {"width", 5}}, {picture()}},
         {"CropAndResize", {{"width", 4}, {"height", 3}},
          {uniform({1, 3, 7, 9}), numbers({1, 1, 2, 7}, {0, 1, 1, 0, 0, 1, 1, 0, 2, 1, 0.2F, 0.1F, 0.7F, 0.9F})}},
         {"Accum", {}, {uniform({1, 2, 4, 5}), uniform({1, 3, 7, 9})}},

@@ -29,7 +29,7 @@ protected:
     TemporaryFolder folder;
 };
 
-/// Maps of (1, channels, 32, 32) for each count of channels.
+/// Maps of (1, channels, 30, 30) for each count of channels.
 TestModel mapsOf(const Ints& channels) {
     TestModel m(11);
     const Name x = m.input({1, 3, 32, 32});
@@ -83,7 +83,9 @@ TEST_P(ModelClasses, RecognizeText) {
 }
 
 TEST_P(ModelClasses, DetectText) {
-    expectLikeTheCpu<dnn::TextDetectionModel_DB>(mapsOf({1}), [](dnn::TextDetectionModel_DB& model) {
+    TestModel m(11);
+    m.output(m.node("Reshape", {m.node("Sigmoid", {m.conv(m.input({1, 3, 32, 32}), {1, 3, 3, 3})}), m.ints({30, 30})}));
+    expectLikeTheCpu<dnn::TextDetectionModel_DB>(m, [](dnn::TextDetectionModel_DB& model) {
         std::vector<std::vector<Point>> polygons;
         std::vector<RotatedRect> rectangles;
         model.setBinaryThreshold(0.5F).setPolygonThreshold(0.1F).setUnclipRatio(2);

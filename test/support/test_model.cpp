@@ -104,9 +104,9 @@ Name TestModel::conv(const Name& x, const Shape& filter, TestAttributes attribut
     return node("Conv", {x, weights(filter, 1 / std::sqrt(depth)), weights({filter[0]}, 0.5)}, attributes);
 }
 
-TestModel& TestModel::output(const Name& name) {
-    // OpenCV's importer insists on a type and a shape, though it uses neither.
-    graph_ += message(12, message(1, name) + message(2, message(1, message(2, ""))));
+TestModel& TestModel::output(const Name& name, DataType type) {
+    // OpenCV's importers insist on a type and a shape.
+    graph_ += message(12, message(1, name) + message(2, message(1, number(1, codeOf(type)) + message(2, ""))));
     return *this;
 }
 

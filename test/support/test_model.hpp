@@ -50,7 +50,7 @@ public:
         nextName_ = name;
         return *this;
     }
-    TestModel& output(const Name& name);
+    TestModel& output(const Name& name, DataType type = DataType::Float);
 
     [[nodiscard]] Subgraph graph() const { return {graph_}; }
     [[nodiscard]] std::string bytes() const;

@@ -50,9 +50,7 @@ Outputs naryEltwise(LayerCtx c) {
     const bool truncates = op == "Mod" && c.choice("operation", {"mod", "fmod"}) == "fmod";
     OptionalTerms inputs;
     for (Term x : c.inputs()) {
-        // Of floats, the modulus is that of their whole parts, and the bits are those of bytes.
-        if (isFloat(x.type()) && op == "Mod" && !truncates) x = cast(x, DataType::Int32);
-        if (isFloat(x.type()) && op.starts_with("Bit")) x = cast(cast(x, DataType::UInt8), DataType::Int32);
+        if (isFloat(x.type()) && op == "Mod" && !truncates) x = cast(x, DataType::Int32);  // it takes their whole parts
         inputs.emplace_back(op == "Where" && inputs.empty() ? cast(x, DataType::Bool) : x);
     }
     return c.call(op, inputs, {{"fmod", truncates ? 1 : 0}});

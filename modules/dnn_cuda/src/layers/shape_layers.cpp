@@ -9,6 +9,8 @@ using In = const Term&;
 
 constexpr auto kSameElements = forEachInput<[](LayerCtx, In x) { return x; }>;
 
+Outputs constant(LayerCtx c) { return c.blob(0, c.results().at(0).type); }
+
 Outputs concatenate(LayerCtx c) {
     const Shape& whole = c.resultShape();
     const int axis = normalizeAxis(c.integer("axis", 1), rankOf(whole));
@@ -102,13 +104,14 @@ Outputs tile(LayerCtx c) { return c.call("Tile", {c.input(0), c.builder().vector
 constexpr LayerType kTypes[] = {
     {"Cast", kSameElements},
     {"Concat", concatenate},
-    {"Const", [](LayerCtx c) -> Outputs { return c.blob(0, c.results().at(0).type); }},
+    {"Const", constant},
     {"Crop", crop},
     {"DepthToSpace", forEachInput<depthToSpace>},
     {"Expand", broadcast},
     {"Flatten", kSameElements},
     {"Padding", pad},
     {"Permute", forEachInput<permute>},
+    {"RandomNormalLike", constant},  // with a seed; OpenCV has drawn its blob
     {"Reorg", forEachInput<reorganize>},
     {"Reshape", kSameElements},
     {"ShuffleChannel", forEachInput<shuffleChannels>},

@@ -66,8 +66,8 @@ void evenOutVersions(const LayerData& data, Parameters to) {
     const bool hasAxis = data.params.has("axis");
     if (kVersion < 409 && !hasAxis && toLowerCase(data.type) == "softmax") to.set("axis", 1);
     if (kVersion < 409 && !hasAxis && data.type == "LayerNormalization") to.set("axis", 0);
-    if (kVersion >= 500 && hasAxis && data.type.starts_with("Normalize") && !data.params.has("start_axis"))
-        to.set("start_axis", data.params.get<int>("axis")).set("end_axis", data.params.get<int>("axis"));
+    if (kVersion >= 500 && data.type.starts_with("Normalize") && !data.params.has("start_axis") && !data.params.has("across_spatial"))
+        to.set("start_axis", data.params.get("axis", -1)).set("end_axis", data.params.get("axis", -1));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "net/layer_registry.hpp"
 #include "net/net_layer.hpp"
 #include "net/net_model.hpp"
+#include "net/stock.hpp"
 #include "support/text.hpp"
 
 namespace cv::dnn_cuda {
@@ -51,6 +52,10 @@ std::vector<TypedLayer> layersOf(const dnn::Net& net) {
         layers[i] = {isNew ? instance->type : layerData(net, i + 1).type, instance};
     }
     return layers;
+}
+
+void setOpenCvsFusion(dnn::Net& net, bool fuses) {
+    if (!usesNewEngine(net)) callStock<&dnn::Net::enableFusion>(net, fuses);
 }
 
 std::vector<String> defaultOutputs(const dnn::Net& net) {

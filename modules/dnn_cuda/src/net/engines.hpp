@@ -28,6 +28,9 @@ struct InputName {
 /// What `forward` gives when it is given no name. Where it takes many results, that may be several.
 [[nodiscard]] std::vector<String> defaultOutputs(const dnn::Net& net);
 
+/// OpenCV's own enableFusion, but for the new engine: that has no use for it, and would drop its graph.
+void setOpenCvsFusion(dnn::Net& net, bool fuses);
+
 /// Hands the nodes of an ONNX model to the layers that a program has registered for them, in a Net of the new engine.
 /// False if one has no node.
 [[nodiscard]] bool adoptUsersLayers(const dnn::Net& net, Model& model);

@@ -63,7 +63,9 @@ NetLayer::Needs NetLayer::needsFor(const std::vector<TensorType>& inputs) const 
 Terms NetLayer::lower(const NodeContext& c) const {
     std::vector<TensorType> inputs;
     for (std::size_t i = 0; c.hasInput(i); ++i) inputs.push_back({c.input(i).type(), c.input(i).shape()});
-    return lowerLayer(LayerContext(c, description_.value(), resultsFor(inputs)));
+    LayerDescription layer = description_.value();
+    if (layer.type == kNoiseType) layer.blobs = {Constant(run({Tensor::zeros(inputs.at(0).type, inputs[0].shape)}).at(0).converted(DataType::Float))};
+    return lowerLayer(LayerContext(c, layer, resultsFor(inputs)));
 }
 
 std::vector<Tensor> NetLayer::run(const std::vector<Tensor>& inputs) const {

@@ -8,6 +8,9 @@
 
 namespace cv::dnn_cuda {
 
+/// With a seed, its numbers are the same in each forward. Without, they come from the thread's cv::theRNG.
+inline constexpr std::string_view kNoiseType = "RandomNormalLike";
+
 /// A layer of a Net as a node. OpenCV says what results it has. It is lowered if it has a description, and else its
 /// own code runs on the CPU.
 class NetLayer final : public Definition {

@@ -56,7 +56,7 @@ private:
     void addLayer(int id) {
         const Ptr<dnn::Layer> instance = net_.getLayer(id);
         const LayerData& data = layerData(net_, id);
-        const bool isKnown = findLayerType(data.type) != nullptr && isOpenCvsOwn(*instance, data.type);
+        const bool isKnown = findLayerType(data.type) != nullptr && isOpenCvsOwn(*instance, data.type) && (data.type != kNoiseType || data.params.has("seed"));
         const auto layer = std::make_shared<NetLayer>(instance, narrow<int>(data.requiredOutputs.size()),
                                                       isKnown ? std::optional(describeLayer(data, *instance)) : std::nullopt);
         Node node{.op = data.type, .name = data.name, .definition = layer};

@@ -81,7 +81,7 @@ void NetState::adopt(dnn::Net& net, NetOrigin::Translation translation) {
     if (!labels.empty()) {
         reportCpuUse(fmt::format("there is only CPU code for {}", fmt::join(labels, ", ")), "the rest of the Net runs on CUDA");
         // This undoes what OpenCV has fused into them, and has it finalise them again before it runs them itself.
-        for (const bool fuses : {!fuses_, fuses_}) callStock<&dnn::Net::enableFusion>(net, fuses);
+        for (const bool fuses : {!fuses_, fuses_}) setOpenCvsFusion(net, fuses);
     }
     if (!session_) {
         session_.emplace(translation.model, options_);

@@ -53,7 +53,7 @@ void Net::setPreferableTarget(int targetId) {
 }
 
 void Net::enableFusion(bool fusion) {
-    callStock<&Net::enableFusion>(*this, fusion);
+    dnn_cuda::setOpenCvsFusion(*this, fusion);
     withOpenCvErrors([&] { NetState::of(*this).setFusion(fusion); });
 }
 

@@ -1,0 +1,30 @@
+# Copies the object files STOCK into FOLDER, with other names for the functions of OpenCV that the files OURS define too.
+# Writes stock_table.cpp there, which leads from ours to those.
+cmake_minimum_required(VERSION 3.22)
+
+function(list_functions_of_opencv result)
+  execute_process(COMMAND "${NM}" --defined-only ${ARGN} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL " T _ZNK?2cv(3dnn|4cuda)[A-Za-z0-9_]+" names "${listing}")
+  list(TRANSFORM names REPLACE " T " "")
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+list_functions_of_opencv(ours ${OURS})
+list_functions_of_opencv(stock ${STOCK})
+foreach(name IN LISTS ours)
+  if(name IN_LIST stock)
+    string(APPEND renames "${name} stock${name}\n")
+    string(APPEND declarations "void ours${name}() asm(\"${name}\");\nvoid stock${name}();\n")
+    string(APPEND rows "    {ours${name}, stock${name}},\n")
+  elseif(NOT name MATCHES "^_ZN2cv4cuda")
+    message(FATAL_ERROR "dnn_cuda does not know where this OpenCV defines ${name}")
+  endif()
+endforeach()
+
+file(WRITE "${FOLDER}/renames.txt" "${renames}")
+foreach(object IN LISTS STOCK)
+  get_filename_component(name "${object}" NAME)
+  execute_process(COMMAND "${OBJCOPY}" "--redefine-syms=${FOLDER}/renames.txt" "${object}" "${FOLDER}/${name}" COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+configure_file("${CMAKE_CURRENT_LIST_DIR}/stock_table.cpp.in" "${FOLDER}/stock_table.cpp" @ONLY)
+file(TOUCH "${FOLDER}/stock_table.cpp")

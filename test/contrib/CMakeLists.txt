@@ -1,0 +1,7 @@
+# A project that knows only OpenCV, for scripts/check_contrib.sh.
+cmake_minimum_required(VERSION 3.22)
+project(UsesOpenCv LANGUAGES CXX)
+find_package(OpenCV REQUIRED COMPONENTS dnn)
+add_executable(uses_opencv uses_opencv.cpp)
+target_compile_features(uses_opencv PRIVATE cxx_std_17)
+target_link_libraries(uses_opencv PRIVATE opencv_dnn)
