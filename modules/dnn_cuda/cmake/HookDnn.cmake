@@ -18,6 +18,7 @@ function(dnn_cuda_add_to library here)
   foreach(property COMPILE_DEFINITIONS COMPILE_OPTIONS INCLUDE_DIRECTORIES)
     set_property(TARGET dnn_cuda_stock PROPERTY ${property} "$<TARGET_PROPERTY:${library},${property}>")
   endforeach()
+  target_compile_options(dnn_cuda_stock PRIVATE -w)  # it has lost which headers are the system's
   if(BUILD_SHARED_LIBS)
     target_compile_definitions(dnn_cuda_stock PRIVATE CVAPI_EXPORTS)
   endif()
