@@ -11,6 +11,7 @@ target_link_options(dnn_cuda_core PRIVATE LINKER:-z,nodelete)
 
 add_library(opencv_dnn_cuda SHARED ${net_sources} ${interposed_sources})
 target_link_libraries(opencv_dnn_cuda PRIVATE dnn_cuda_core dnn_cuda_internals opencv_core opencv_dnn ${CMAKE_DL_LIBS})
+target_link_options(opencv_dnn_cuda PRIVATE LINKER:-z,initfirst)  # see checkInstallation
 
 # What programs link. The adapter works by coming before OpenCV, and a program names none of its symbols, so it goes
 # first on the command line and is kept from --as-needed.

@@ -31,7 +31,7 @@ cmake -S "$root/test/contrib" -B "$build/user" -G Ninja "-DCMAKE_PREFIX_PATH=$bu
 cmake --build "$build/user"
 
 if [[ -e /dev/nvidiactl ]]; then
-    "$root/scripts/upstream_tests.sh" "$build/bin/opencv_test_dnn"
+    "$python" "$root/scripts/upstream_tests.py" "$build/bin/opencv_test_dnn"
 else
     export DNN_CUDA_FORCE=reference
 fi

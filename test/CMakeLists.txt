@@ -36,9 +36,15 @@ if(OpenCV_VERSION_MAJOR GREATER_EQUAL 5)
     PROPERTIES ENVIRONMENT OPENCV_FORCE_DNN_ENGINE=1 LABELS net)
 endif()
 
-add_test(NAME python COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/python")
-set_tests_properties(python PROPERTIES
-  ENVIRONMENT "DNN_CUDA_BUILD=${PROJECT_BINARY_DIR};DNN_CUDA_CACHE=${PROJECT_BINARY_DIR}/cache")
+function(add_python_tests name label)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${ARGN}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES LABELS ${label}
+    ENVIRONMENT "DNN_CUDA_BUILD=${PROJECT_BINARY_DIR};DNN_CUDA_CACHE=${PROJECT_BINARY_DIR}/cache")
+endfunction()
+
+add_python_tests(python core python --ignore python/test_opencv_builds.py)
+add_python_tests(opencv_builds net python/test_opencv_builds.py)
 
 # For test/exports, which './run exports' runs.
 add_executable(run_net exports/run_net.cpp)

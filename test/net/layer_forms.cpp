@@ -164,7 +164,7 @@ Forms arithmetic() {
 
 Forms normalizations() {
     return {
-        {"BatchNorm", {}, {picture()}, {weights({4}), positive({4}), positive({1})}},
+        {"BatchNorm", {}, {picture()}, {weights({4}), positive({4}), positive({2})}},
         {"BatchNorm", {{"has_weight", 1}, {"has_bias", 1}, {"eps", 0.01}}, {picture()}, {weights({4}), positive({4}), weights({4}), weights({4})}},
         {"BatchNorm", {{"has_bias", 1}}, {uniform({3, 4})}, {weights({4}), positive({4}), weights({4})}},
         {"MVN", {}, {picture()}},

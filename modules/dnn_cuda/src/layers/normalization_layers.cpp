@@ -13,7 +13,7 @@ Term batchNorm(LayerCtx c, In x) {
     // Caffe stores running sums, and their divisor in a third blob.
     Term share = c.scalar(1);
     if (!weighted && !biased && c.blobCount() > 2 && c.flag("use_global_stats", true)) {
-        const Term divisor = reshape(c.blob(2), {});
+        const Term divisor = element(flatten(c.blob(2)), 0, 0);
         share = select(equal(divisor, 0), 0, 1 / divisor);
     }
     const Term weight = weighted ? perChannel(c.blobCount() - (biased ? 2 : 1)) : c.scalar(1);
