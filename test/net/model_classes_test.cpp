@@ -84,7 +84,9 @@ TEST_P(ModelClasses, RecognizeText) {
 
 TEST_P(ModelClasses, DetectText) {
     TestModel m(11);
-    m.output(m.node("Reshape", {m.node("Sigmoid", {m.conv(m.input({1, 3, 32, 32}), {1, 3, 3, 3})}), m.ints({30, 30})}));
+    // OpenCV 4.6 fails on a region of one pixel.
+    const Name map = m.node("MaxPool", {m.conv(m.input({1, 3, 32, 32}), {1, 3, 3, 3})}, {{"kernel_shape", Ints{3, 3}}, {"pads", Ints{1, 1, 1, 1}}});
+    m.output(m.node("Reshape", {m.node("Sigmoid", {map}), m.ints({30, 30})}));
     expectLikeTheCpu<dnn::TextDetectionModel_DB>(m, [](dnn::TextDetectionModel_DB& model) {
         std::vector<std::vector<Point>> polygons;
         std::vector<RotatedRect> rectangles;
