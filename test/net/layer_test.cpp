@@ -5,14 +5,12 @@
 #include "net/layer_forms.hpp"
 #include "net/net_fixture.hpp"
 
-#if CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR >= 13
 namespace cv::dnn {
 CV__DNN_INLINE_NS_BEGIN
-/// Exported, but in no installed header.
-std::map<std::string, std::vector<LayerFactory::Constructor>>& getLayerFactoryImpl();
+/// Some builds export it, as conda-forge's does.
+[[gnu::weak]] std::map<std::string, std::vector<LayerFactory::Constructor>>& getLayerFactoryImpl();
 CV__DNN_INLINE_NS_END
 }  // namespace cv::dnn
-#endif
 
 namespace cv::dnn_cuda::test {
 namespace {
@@ -56,14 +54,14 @@ TEST(LayerTable, HasNoTypeWithoutATest) {
     }
 }
 
-#if CV_VERSION_MAJOR == 4 && CV_VERSION_MINOR >= 13
 TEST(LayerTable, HasEveryRegisteredTypeOfFloats) {
+    if (CV_VERSION_MAJOR >= 5) GTEST_SKIP() << "OpenCV 5 also registers the operators of its new engine";
+    if (&dnn::getLayerFactoryImpl == nullptr) GTEST_SKIP() << "this OpenCV hides its list of types";
     for (const auto& [type, constructors] : dnn::getLayerFactoryImpl()) {
         const bool isQuantized = type.ends_with("Int8") || toLowerCase(type).find("quantize") != String::npos;
         EXPECT_TRUE(isQuantized || type.starts_with("DnnCuda") || findLayerType(type) != nullptr) << type;
     }
 }
-#endif
 
 }  // namespace
 }  // namespace cv::dnn_cuda::test
