@@ -239,7 +239,8 @@ inline bool overlap(const float* a, const float* b, float threshold, float pixel
     if (width < 0 || height < 0) return false;
     const auto area = [pixel](float across, float down) { return (across + pixel) * (down + pixel); };
     const float shared = area(width, height);
-    return shared > 0 && shared / (area(a[2] - a[0], a[3] - a[1]) + area(b[2] - b[0], b[3] - b[1]) - shared) > threshold;
+    return shared > 0 &&
+           shared / (area(a[2] - a[0], a[3] - a[1]) + area(b[2] - b[0], b[3] - b[1]) - shared) > threshold;
 }
 
 }  // namespace scalar

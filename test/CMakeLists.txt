@@ -2,6 +2,8 @@ find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
+set(kernel_cache "${PROJECT_SOURCE_DIR}/build/cache")  # shared by the builds for all versions of OpenCV
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
@@ -15,7 +17,7 @@ function(add_test_program name label)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_support)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-    PROPERTIES ENVIRONMENT "DNN_CUDA_CACHE=${PROJECT_BINARY_DIR}/cache" LABELS ${label})
+    PROPERTIES ENVIRONMENT "DNN_CUDA_CACHE=${kernel_cache}" LABELS ${label})
 endfunction()
 
 add_test_program(core_test core csl/*.cpp compiler/*.cpp gpu/*.cpp)
@@ -40,7 +42,7 @@ function(add_python_tests name label)
   add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${ARGN}
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES LABELS ${label}
-    ENVIRONMENT "DNN_CUDA_BUILD=${PROJECT_BINARY_DIR};DNN_CUDA_CACHE=${PROJECT_BINARY_DIR}/cache")
+    ENVIRONMENT "DNN_CUDA_BUILD=${PROJECT_BINARY_DIR};DNN_CUDA_CACHE=${kernel_cache}")
 endfunction()
 
 add_python_tests(python core python --ignore python/test_opencv_builds.py)

@@ -1,40 +1,17 @@
-#include <set>
-
 #include "plan/families.hpp"
-#include "plan/kernel_headers.hpp"
-#include "plan/launcher.hpp"
 #include "support/checks.hpp"
+#include "support/kernel_sources.hpp"
 #include "support/layer_cases.hpp"
 
 namespace cv::dnn_cuda::test {
 namespace {
-
-Machine machineOf(int architecture) {
-    return {{"", architecture, 132, std::size_t{architecture < 80 ? 64U : 99U} << 10}};
-}
-
-/// Of each step's first choices.
-std::set<std::string> sourcesOf(const Schedule& schedule, const Machine& machine, std::size_t choices) {
-    std::set<std::string> sources;
-    for (const Step& step : schedule.steps) {
-        for (const Choice& choice : proposeChoices(step, machine, choices)) {
-            const Recipe recipe = realizeChoice(step, choice, machine).value();
-            for (const Launch& launch : recipe.launches) sources.insert(std::get<KernelLaunch>(launch).source.text);
-        }
-    }
-    return sources;
-}
 
 class Layers : public testing::TestWithParam<LayerCase> {};
 
 TEST_P(Layers, CompileForOldAndNewGpus) {
     const TestModel model = GetParam().model();
     for (const auto& [architecture, target] : {std::pair{75, Target::Fp16}, {86, Target::Fp32}, {90, Target::Fp16}}) {
-        const csl::Compiler compiler(architecture, architecture, kernelHeaders(),
-                                     cacheFor(Options::fromEnvironment(), "kernels"));
-        for (const std::string& source : sourcesOf(model.schedule(target), machineOf(architecture), 1)) {
-            EXPECT_TRUE(compiler.compile(source).starts_with("\177ELF"));
-        }
+        expectKernelsCompile(model.schedule(target), architecture);
     }
 }
 

@@ -1,9 +1,8 @@
 #include <thread>
 
+#include <opencv2/core/cuda.hpp>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include <opencv2/core/cuda.hpp>
 
 #include "net/net_fixture.hpp"
 
@@ -42,7 +41,8 @@ TEST(TheDefaultBackend, MayBeCuda) {
         dnn::Net net = read(SmallModel());
         forward(net, randomBlob());
         const bool hasGpu = !csl::whyNoDevice();
-        const bool asDefault = ranOnCuda(net) == hasGpu && dnn::getAvailableTargets(dnn::DNN_BACKEND_DEFAULT).size() == (hasGpu ? 2 : 0);
+        const bool asDefault =
+            ranOnCuda(net) == hasGpu && dnn::getAvailableTargets(dnn::DNN_BACKEND_DEFAULT).size() == (hasGpu ? 2 : 0);
         net.setPreferableBackend(dnn::DNN_BACKEND_OPENCV);
         net.forward();
         std::exit(asDefault && !ranOnCuda(net) ? 0 : 1);

@@ -11,7 +11,8 @@ namespace {
 
 using BuiltNets = CudaNets;
 
-int append(dnn::Net& net, const String& name, const String& type, const Parameters& parameters = {}, const std::vector<Mat>& blobs = {}) {
+int append(dnn::Net& net, const String& name, const String& type, const Parameters& parameters = {},
+           const std::vector<Mat>& blobs = {}) {
     dnn::LayerParams params = layerParams(parameters, blobs);
     return net.addLayerToPrev(name, type, params);
 }
@@ -19,7 +20,8 @@ int append(dnn::Net& net, const String& name, const String& type, const Paramete
 void appendConvolution(dnn::Net& net, const String& name, int inputs, int outputs) {
     Mat filter({outputs, inputs, 3, 3}, CV_32F);
     RNG(inputs + outputs).fill(filter, RNG::UNIFORM, -0.2, 0.2);
-    append(net, name, "Convolution", {{"kernel_size", 3}, {"pad", 1}, {"num_output", outputs}}, {filter, Mat(1, outputs, CV_32F, 0.1)});
+    append(net, name, "Convolution", {{"kernel_size", 3}, {"pad", 1}, {"num_output", outputs}},
+           {filter, Mat(1, outputs, CV_32F, 0.1)});
 }
 
 dnn::Net twoConvolutionsAround(const String& type) {
@@ -39,7 +41,9 @@ class WidthLayer final : public dnn::Layer {
 public:
     static Ptr<Layer> create(dnn::LayerParams& /*params*/) { return makePtr<WidthLayer>(); }
 
-    void finalize(InputArrayOfArrays inputs, OutputArrayOfArrays /*outputs*/) override { factor_ = inputs.getMat(0).size[3] / 8.0; }
+    void finalize(InputArrayOfArrays inputs, OutputArrayOfArrays /*outputs*/) override {
+        factor_ = inputs.getMat(0).size[3] / 8.0;
+    }
 
     void forward(InputArrayOfArrays inputs, OutputArrayOfArrays outputs, OutputArrayOfArrays /*internals*/) override {
         if (inputs.getMat(0).size[2] == 1) throw std::runtime_error("one row is too few");
@@ -109,12 +113,15 @@ TEST_P(BuiltNets, WorkAfterBadInput) {
     EXPECT_TRUE(failsWith([&] { net.forward(); }, {"'first'", "input 0 has not been set"}));
     EXPECT_TRUE(failsWith([&] { net.setInput(randomBlob(), "image"); }, {"no input 'image'"}));
     for (int time = 0; time < 2; ++time) {
-        EXPECT_TRUE(failsWith([&] { forward(net, randomBlob({1, 4, 12, 10})); }, {"Convolution 'first'", "[1, 4, 12, 10]"}));
+        EXPECT_TRUE(
+            failsWith([&] { forward(net, randomBlob({1, 4, 12, 10})); }, {"Convolution 'first'", "[1, 4, 12, 10]"}));
         EXPECT_TRUE(failsWith([&] { forward(net, randomBlob(), "nothing"); }, {"'nothing'", "'last'"}));
         const Mat blob = randomBlob();
         EXPECT_TRUE(isClose(forward(net, blob), resultOnCpu(plainNet(), blob)));
     }
-    EXPECT_TRUE(failsWith([&] { forward(*std::make_unique<dnn::Net>(openForCuda([] { return dnn::Net(); })), randomBlob()); }, {"no layers"}));
+    EXPECT_TRUE(
+        failsWith([&] { forward(*std::make_unique<dnn::Net>(openForCuda([] { return dnn::Net(); })), randomBlob()); },
+                  {"no layers"}));
 }
 
 TEST_P(BuiltNets, TimeEachLayerThatIsNotFused) {
@@ -136,8 +143,15 @@ TEST_P(BuiltNets, KeepPoolingIndicesExactInHalf) {
         dnn::Net net;
         const int pool = append(net, "pool", "Pooling", {{"kernel_size", 2}, {"stride", 2}});
         appendConvolution(net, "inner", 3, 3);
-        net.connect(pool, 1, append(net, "unpool", "MaxUnpool", {{"pool_k_w", 2}, {"pool_k_h", 2}, {"pool_pad_w", 0}, {"pool_pad_h", 0},
-                                                               {"pool_stride_w", 2}, {"pool_stride_h", 2}}), 1);
+        net.connect(pool, 1,
+                    append(net, "unpool", "MaxUnpool",
+                           {{"pool_k_w", 2},
+                            {"pool_k_h", 2},
+                            {"pool_pad_w", 0},
+                            {"pool_pad_h", 0},
+                            {"pool_stride_w", 2},
+                            {"pool_stride_h", 2}}),
+                    1);
         appendConvolution(net, "last", 3, 3);
         return net;
     };
@@ -150,7 +164,8 @@ TEST_P(BuiltNets, RunAUsersLayerOnTheCpuAndSaySoOnce) {
     for (const char* type : {"Width", "ReLU"}) {
         const ScopedLayerType registered(type, WidthLayer::create);
         const auto build = [&] { return twoConvolutionsAround(type); };
-        const std::string warnings = expectLikeTheCpu(GetParam(), build, {randomBlob(), randomBlob({2, 3, 5, 17}), randomBlob()});
+        const std::string warnings =
+            expectLikeTheCpu(GetParam(), build, {randomBlob(), randomBlob({2, 3, 5, 17}), randomBlob()});
         EXPECT_NE(warnings.find(String(type) + " 'middle'"), String::npos) << warnings;
         EXPECT_EQ(warnings.find('\n'), warnings.size() - 1);
         dnn::Net strict = openForCuda(build);
@@ -160,7 +175,8 @@ TEST_P(BuiltNets, RunAUsersLayerOnTheCpuAndSaySoOnce) {
 }
 
 TEST_P(BuiltNets, NoticeATypeThatIsReplacedByOneOfOpenCvsClasses) {
-    const ScopedLayerType registered("ReLU", [](dnn::LayerParams& params) -> Ptr<dnn::Layer> { return dnn::TanHLayer::create(params); });
+    const ScopedLayerType registered(
+        "ReLU", [](dnn::LayerParams& params) -> Ptr<dnn::Layer> { return dnn::TanHLayer::create(params); });
     EXPECT_NE(expectLikeTheCpu(GetParam(), plainNet, {randomBlob()}), "");
 }
 
@@ -170,7 +186,8 @@ TEST_P(BuiltNets, RunAUsersLayerInAnOnnxModel) {
         TestModel m(11);
         const Name inner = m.node("Concat", {m.conv(m.input({1, 3, 12, 10}), {4, 3, 3, 3})}, {{"axis", 1}});
         const Name flat = m.node("Transpose", {inner}, {{"perm", Ints{0, 1, 3, 2}}});
-        m.output(m.conv(m.node("Concat", {m.node(type, {flat}), m.node("Sigmoid", {flat})}, {{"axis", 1}}), {4, 8, 3, 3}));
+        m.output(
+            m.conv(m.node("Concat", {m.node(type, {flat}), m.node("Sigmoid", {flat})}, {{"axis", 1}}), {4, 8, 3, 3}));
         EXPECT_NE(expectLikeTheCpu(GetParam(), [&] { return read(m); }, {randomBlob()}).find(type), String::npos);
     }
 }
@@ -197,7 +214,8 @@ TEST_F(BuiltNetsOnAGpu, ChangeBackendsWithAUsersLayer) {
     const Mat narrow = randomBlob();
     const Mat wide = randomBlob({1, 3, 5, 17});
     for (int round = 0; round < 2; ++round) {
-        for (const auto& [backend, blob] : {std::pair(dnn::DNN_BACKEND_CUDA, narrow), std::pair(dnn::DNN_BACKEND_OPENCV, wide)}) {
+        for (const auto& [backend, blob] :
+             {std::pair(dnn::DNN_BACKEND_CUDA, narrow), std::pair(dnn::DNN_BACKEND_OPENCV, wide)}) {
             net.setInput(blob);
             net.setPreferableBackend(backend);
             EXPECT_TRUE(isClose(net.forward(), resultOnCpu(twoConvolutionsAround("Width"), blob)));

@@ -52,14 +52,15 @@ TEST_P(CudaNets, GiveInnerResultsByLayerAndByTensor) {
     const SmallModel model;
     const Mat blob = randomBlob();
     dnn::Net net = readForCuda(model);
-        if (usesNewEngine(net)) {
+    if (usesNewEngine(net)) {
         EXPECT_TRUE(isClose(forward(net, blob, model.inner), onCpu(model, blob, model.inner)));
     } else {
         const std::vector<String> layers = net.getLayerNames();
-        for (const String& layer : layers) EXPECT_TRUE(isClose(forward(net, blob, layer), onCpu(model, blob, layer))) << layer;
+        for (const String& layer : layers)
+            EXPECT_TRUE(isClose(forward(net, blob, layer), onCpu(model, blob, layer))) << layer;
         EXPECT_TRUE(isClose(net.forward(model.inner), onCpu(model, blob, layers[1])));
     }
-EXPECT_TRUE(failsWith([&] { net.forward("nothing"); }, {"'nothing'", model.last}));
+    EXPECT_TRUE(failsWith([&] { net.forward("nothing"); }, {"'nothing'", model.last}));
 }
 
 TEST_P(CudaNets, TakeEveryKindOfBlob) {
@@ -68,7 +69,8 @@ TEST_P(CudaNets, TakeEveryKindOfBlob) {
     const Scalar mean(100, 110, 120);
     Mat scaled(bytes.dims, bytes.size.p, CV_32F);
     for (int channel = 0; channel < 3; ++channel)
-        bytes.reshape(1, 3).row(channel).convertTo(scaled.reshape(1, 3).row(channel), CV_32F, 0.01, -0.01 * mean[channel]);
+        bytes.reshape(1, 3).row(channel).convertTo(scaled.reshape(1, 3).row(channel), CV_32F, 0.01,
+                                                   -0.01 * mean[channel]);
     dnn::Net net = readForCuda(model);
     net.setInput(bytes, "input0", 0.01, mean);
     EXPECT_TRUE(isClose(net.forward(), onCpu(model, scaled)));
@@ -136,13 +138,14 @@ TEST_P(CudaNets, RunWhatOpenCvRejectsAndGiveItsShapesAndTypes) {
     const Name sums =
         m.node("CumSum", {m.node("Mod", {x, m.scalar(3, DataType::Int64)}), m.scalar(0, DataType::Int64)});
     const Name total = m.node("ReduceMax", {sums}, {{"keepdims", 0}});
-        dnn::Net net = readForCuda(m.output(sums, DataType::Int64).output(total, DataType::Int64));
+    dnn::Net net = readForCuda(m.output(sums, DataType::Int64).output(total, DataType::Int64));
     EXPECT_EQ(net.getUnconnectedOutLayersNames(), (std::vector<String>{sums, total}));
     const bool asDeclared = CV_VERSION_MAJOR >= 5;
     const DataType type = asDeclared ? DataType::Int64 : DataType::Float;
     EXPECT_TRUE(isClose(viewOf(forward(net, Mat(std::vector{1, 2, 3, 4, 5}, true), sums)),
                         Tensor::of(type, asDeclared ? Shape{5} : Shape{5, 1}, Ints{1, 3, 3, 4, 6}), kExact));
-    EXPECT_TRUE(isClose(viewOf(net.forward(total)), Tensor::of(type, asDeclared ? Shape{} : Shape{1, 1}, Ints{6}), kExact));
+    EXPECT_TRUE(
+        isClose(viewOf(net.forward(total)), Tensor::of(type, asDeclared ? Shape{} : Shape{1, 1}, Ints{6}), kExact));
 }
 
 TEST_P(CudaNets, WorkAfterBadInput) {
@@ -164,7 +167,8 @@ TEST_P(CudaNets, FollowAChangeOfWeights) {
     const auto edit = [&](dnn::Net net) {
         const std::vector<String> layers = net.getLayerNames();
         const auto hasWeights = [&](const String& name) { return !net.getLayer(name)->blobs.empty(); };
-        net.setParam(usesNewEngine(net) ? model.last : *std::ranges::find_if(std::views::reverse(layers), hasWeights), 0, filter);
+        net.setParam(usesNewEngine(net) ? model.last : *std::ranges::find_if(std::views::reverse(layers), hasWeights),
+                     0, filter);
         return net;
     };
     dnn::Net cpu = edit(read(model));

@@ -11,7 +11,8 @@ struct Parameter : dnn::DictValue {
     Parameter(int value) : DictValue(value) {}
     Parameter(double value) : DictValue(value) {}
     Parameter(const char* value) : DictValue(value) {}
-    Parameter(std::initializer_list<double> values) : DictValue(arrayReal(values.begin(), static_cast<int>(values.size()))) {}
+    Parameter(std::initializer_list<double> values)
+        : DictValue(arrayReal(values.begin(), static_cast<int>(values.size()))) {}
     Parameter(const DictValue& value) : DictValue(value) {}
 };
 using Parameters = std::vector<std::pair<const char*, Parameter>>;

@@ -3,7 +3,11 @@
 
 #include "layers/layer_table.hpp"
 #include "net/layer_forms.hpp"
+#include "net/mat_bridge.hpp"
 #include "net/net_fixture.hpp"
+#include "net/net_model.hpp"
+#include "runtime/graph_runner.hpp"
+#include "support/kernel_sources.hpp"
 
 namespace cv::dnn {
 CV__DNN_INLINE_NS_BEGIN
@@ -38,6 +42,36 @@ TEST_P(LayerForms, AgreeOnTheEvaluator) { check(Executor::Reference); }
 TEST_P(LayerForms, AgreeOnTheGpu) {
     REQUIRE_GPU();
     check(Executor::Gpu);
+}
+
+/// The evaluator, but it compiles the kernels of what it runs.
+class CompilingBackend final : public Backend {
+public:
+    std::unique_ptr<Executable> load(Schedule schedule) override {
+        expectKernelsCompile(schedule, 90);
+        return evaluator_->load(std::move(schedule));
+    }
+    Tensor stage(int /*input*/, const Tensor& source, int /*threads*/) override { return source; }
+    Tensor toHost(const Tensor& tensor) override { return tensor; }
+    bool takeOverflow() override { return false; }
+    [[nodiscard]] std::string name() const override { return {}; }
+
+private:
+    std::unique_ptr<Backend> evaluator_ = makeReferenceBackend();
+};
+
+TEST_P(LayerForms, HaveKernelsThatCompile) {
+    const std::vector<Mat> blobs = GetParam().inputs.empty() ? std::vector{randomBlob()} : GetParam().inputs;
+    GivenInputs inputs;
+    for (int i = 0; i < std::ssize(blobs); ++i)
+        inputs[i] = {"input" + std::to_string(i), {viewOf(blobs[i]).type, viewOf(blobs[i]).shape()}};
+    const Model model = modelOfLayers(netOf(GetParam()), inputs);
+    const std::vector<TensorId>& outputs = model.graph.nodes[0].outputs;
+    CompilingBackend backend;
+    WeightRanges ranges;
+    GraphRunner runner({model, backend, ranges, Target::Fp16, {}}, model.graph,
+                       Frontier::start(model.graph, model.graph.inputs, outputs), outputs);
+    EXPECT_EQ(runner.run([&](TensorId id) { return viewOf(blobs[id]); }, Residence::Host).size(), outputs.size());
 }
 
 INSTANTIATE_TEST_SUITE_P(All, LayerForms, testing::ValuesIn(layerForms()),

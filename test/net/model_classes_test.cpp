@@ -62,7 +62,8 @@ TEST_P(ModelClasses, Classify) {
 }
 
 TEST_P(ModelClasses, EstimateKeypoints) {
-    expectLikeTheCpu<dnn::KeypointsModel>(mapsOf({4}), [](dnn::KeypointsModel& model) { return model.estimate(astronaut(), 0); });
+    expectLikeTheCpu<dnn::KeypointsModel>(mapsOf({4}),
+                                          [](dnn::KeypointsModel& model) { return model.estimate(astronaut(), 0); });
 }
 
 TEST_P(ModelClasses, Segment) {
@@ -74,18 +75,20 @@ TEST_P(ModelClasses, Segment) {
 }
 
 TEST_P(ModelClasses, RecognizeText) {
-    expectLikeTheCpu<dnn::TextRecognitionModel>(vectorOf({1, 3, 32, 32}, {6, 1, 4}), [](dnn::TextRecognitionModel& model) {
-        std::vector<std::string> words;
-        model.setDecodeType("CTC-greedy").setVocabulary({"a", "b", "c"});
-        model.recognize(astronaut(), std::vector{Rect(0, 0, 99, 99), Rect(200, 100, 50, 80)}, words);
-        return joined(words, {model.recognize(astronaut())});
-    });
+    expectLikeTheCpu<dnn::TextRecognitionModel>(
+        vectorOf({1, 3, 32, 32}, {6, 1, 4}), [](dnn::TextRecognitionModel& model) {
+            std::vector<std::string> words;
+            model.setDecodeType("CTC-greedy").setVocabulary({"a", "b", "c"});
+            model.recognize(astronaut(), std::vector{Rect(0, 0, 99, 99), Rect(200, 100, 50, 80)}, words);
+            return joined(words, {model.recognize(astronaut())});
+        });
 }
 
 TEST_P(ModelClasses, DetectText) {
     TestModel m(11);
     // OpenCV 4.6 fails on a region of one pixel.
-    const Name map = m.node("MaxPool", {m.conv(m.input({1, 3, 32, 32}), {1, 3, 3, 3})}, {{"kernel_shape", Ints{3, 3}}, {"pads", Ints{1, 1, 1, 1}}});
+    const Name map = m.node("MaxPool", {m.conv(m.input({1, 3, 32, 32}), {1, 3, 3, 3})},
+                            {{"kernel_shape", Ints{3, 3}}, {"pads", Ints{1, 1, 1, 1}}});
     m.output(m.node("Reshape", {m.node("Sigmoid", {map}), m.ints({30, 30})}));
     expectLikeTheCpu<dnn::TextDetectionModel_DB>(m, [](dnn::TextDetectionModel_DB& model) {
         std::vector<std::vector<Point>> polygons;
@@ -132,11 +135,13 @@ TEST_P(ModelClasses, TrackWithDaSiamRpn) {
         return m.output(m.node("Mul", {large, m.scalar(0.01)})).bytes();
     };
     TestModel m(11);
-    const Name coarse = m.node("AveragePool", {m.input({1, 3, 271, 271})}, {{"kernel_shape", Ints{96, 96}}, {"strides", Ints{8, 8}}});
+    const Name coarse =
+        m.node("AveragePool", {m.input({1, 3, 271, 271})}, {{"kernel_shape", Ints{96, 96}}, {"strides", Ints{8, 8}}});
     const Name maps = m.conv(m.node("Mul", {coarse, m.scalar(0.01)}), {256, 3, 1, 1});
     const Name features = m.nameNext("63").node("Sin", {maps});
     for (const auto& [name, filters] : {std::pair("65", 20), std::pair("68", 10)})
-        m.output(m.nameNext(name).node("Conv", {features, m.weights({filters, 256, 4, 4}, 0.01)}, {{"kernel_shape", Ints{4, 4}}}));
+        m.output(m.nameNext(name).node("Conv", {features, m.weights({filters, 256, 4, 4}, 0.01)},
+                                       {{"kernel_shape", Ints{4, 4}}}));
     TrackerDaSiamRPN::Params params;
     params.model = folder.write("model.onnx", m.bytes());
     params.kernel_r1 = folder.write("r1.onnx", kernelOf(20));

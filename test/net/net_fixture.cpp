@@ -12,7 +12,8 @@ const Mat& astronaut() {
         const char* chosen = std::getenv("DNN_CUDA_TEST_PICTURE");
         const Tensor rgb = tool::readNpy(chosen != nullptr ? chosen : TEST_PICTURE);
         Mat bgr;
-        cvtColor(Mat(static_cast<int>(rgb.shape()[0]), static_cast<int>(rgb.shape()[1]), CV_8UC3, rgb.bytes().data()), bgr, COLOR_RGB2BGR);
+        cvtColor(Mat(static_cast<int>(rgb.shape()[0]), static_cast<int>(rgb.shape()[1]), CV_8UC3, rgb.bytes().data()),
+                 bgr, COLOR_RGB2BGR);
         return bgr;
     }();
     return kPicture;
@@ -22,7 +23,8 @@ testing::AssertionResult isClose(const Mat& actual, const Mat& expected, Toleran
     return isClose(viewOf(actual), viewOf(expected), tolerance);
 }
 
-testing::AssertionResult isClose(const std::vector<Mat>& actual, const std::vector<Mat>& expected, Tolerance tolerance) {
+testing::AssertionResult isClose(const std::vector<Mat>& actual, const std::vector<Mat>& expected,
+                                 Tolerance tolerance) {
     const auto tensorsOf = [](const std::vector<Mat>& mats) {
         std::vector<Tensor> tensors(mats.size());
         std::ranges::transform(mats, tensors.begin(), viewOf);

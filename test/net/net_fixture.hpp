@@ -34,7 +34,8 @@ inline Mat randomBlob(const std::vector<int>& shape = {1, 3, 12, 10}, int type =
 const Mat& astronaut();
 
 testing::AssertionResult isClose(const Mat& actual, const Mat& expected, Tolerance tolerance = kFp32);
-testing::AssertionResult isClose(const std::vector<Mat>& actual, const std::vector<Mat>& expected, Tolerance tolerance = kFp32);
+testing::AssertionResult isClose(const std::vector<Mat>& actual, const std::vector<Mat>& expected,
+                                 Tolerance tolerance = kFp32);
 
 /// Whether the last forward was ours.
 bool ranOnCuda(const dnn::Net& net);
@@ -62,7 +63,8 @@ private:
     ScopedVariable strict_, force_;
 };
 
-dnn::Net openOn(Executor executor, const std::function<dnn::Net()>& open, dnn::Target target = dnn::DNN_TARGET_CUDA, CpuUse cpuUse = CpuUse::Forbidden);
+dnn::Net openOn(Executor executor, const std::function<dnn::Net()>& open, dnn::Target target = dnn::DNN_TARGET_CUDA,
+                CpuUse cpuUse = CpuUse::Forbidden);
 
 /// Runs its tests on the GPU, and on the host evaluator. Running on OpenCV's CPU backend instead is an error.
 class CudaNets : public OnEachExecutor {

@@ -14,7 +14,8 @@ class PretrainedNets : public CudaNets {
 protected:
     void SetUp() override {
         CudaNets::SetUp();
-        if (!IsSkipped() && std::getenv("DNN_CUDA_TEST_DATA") == nullptr) GTEST_SKIP() << "DNN_CUDA_TEST_DATA is not set";
+        if (!IsSkipped() && std::getenv("DNN_CUDA_TEST_DATA") == nullptr)
+            GTEST_SKIP() << "DNN_CUDA_TEST_DATA is not set";
     }
 
     static String pathOf(const String& name) { return std::filesystem::path(std::getenv("DNN_CUDA_TEST_DATA")) / name; }
@@ -46,7 +47,9 @@ protected:
 #if CV_VERSION_MAJOR < 5
 
 TEST_P(PretrainedNets, DarknetFindsThePerson) {
-    const auto open = [] { return dnn::readNet("darknet", bytesOf("yolo-fastest-1.1.weights"), bytesOf("yolo-fastest-1.1.cfg")); };
+    const auto open = [] {
+        return dnn::readNet("darknet", bytesOf("yolo-fastest-1.1.weights"), bytesOf("yolo-fastest-1.1.cfg"));
+    };
     expectLikeTheCpu(open, dnn::blobFromImage(astronaut(), 1.0 / 255, {320, 320}, {}, true));
 
     const ScopedExecutor scope(GetParam());
@@ -67,7 +70,9 @@ TEST_P(PretrainedNets, CaffeFindsTheQrCode) {
     cvtColor(astronaut(), grey, COLOR_BGR2GRAY);
     const Rect place(300, 280, 175, 175);
     resize(code, grey(place), place.size(), 0, 0, INTER_NEAREST);
-    const auto open = [] { return dnn::readNet(pathOf("wechat_qr_detect.prototxt"), pathOf("wechat_qr_detect.caffemodel")); };
+    const auto open = [] {
+        return dnn::readNet(pathOf("wechat_qr_detect.prototxt"), pathOf("wechat_qr_detect.caffemodel"));
+    };
     const Mat rows = expectLikeTheCpu(open, dnn::blobFromImage(grey, 1.0 / 255, {384, 384})).at(0);
     const auto* best = rows.ptr<float>();
     EXPECT_GT(best[2], 0.5);
@@ -95,7 +100,9 @@ TEST_P(PretrainedNets, TensorFlowEnlargesThroughSuperres) {
 
 TEST_P(PretrainedNets, TfLiteMasksThePerson) {
     const Mat blob = dnn::blobFromImage(astronaut(), 1.0 / 255, {256, 256}, {}, true);
-    const Mat mask = expectLikeTheCpu([] { return dnn::readNet(pathOf("selfie_segmentation.tflite")); }, blob).at(0).reshape(1, {256, 256});
+    const Mat mask = expectLikeTheCpu([] { return dnn::readNet(pathOf("selfie_segmentation.tflite")); }, blob)
+                         .at(0)
+                         .reshape(1, {256, 256});
     EXPECT_GT(mask.at<float>(60, 112), 0.9);
     EXPECT_LT(mask.at<float>(20, 240), 0.1);
 }
@@ -105,7 +112,8 @@ TEST_P(PretrainedNets, FaceDetectorYnFindsTheFace) {
         Mat large;
         resize(astronaut(), large, {640, 640});
         Mat faces;
-        FaceDetectorYN::create(pathOf("yunet_n_640_640.onnx"), "", large.size(), 0.8F, 0.3F, 5000, backend)->detect(large, faces);
+        FaceDetectorYN::create(pathOf("yunet_n_640_640.onnx"), "", large.size(), 0.8F, 0.3F, 5000, backend)
+            ->detect(large, faces);
         return faces;
     };
     const Mat expected = detect(dnn::DNN_BACKEND_OPENCV);

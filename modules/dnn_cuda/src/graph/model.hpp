@@ -34,7 +34,7 @@ struct Node {
     std::vector<TensorId> inputs;
     std::vector<TensorId> outputs;
     std::map<std::string, Attribute, std::less<>> attributes;
-    std::vector<TensorId> captures;  ///< what its subgraphs read from outside
+    std::vector<TensorId> captures;                ///< what its subgraphs read from outside
     std::shared_ptr<const Definition> definition;  ///< if set, it says what the node does, and `op` is only a name
 
     /// As in "Conv 'stem'".

@@ -108,7 +108,7 @@ struct Suppress {
     static constexpr std::string_view kName = "suppress";
     float threshold = 0;
     std::int64_t limit = 0;  ///< of boxes kept in a row
-    float pixel = 0;  ///< is added to each side: 1 where both corners name pixels of the box
+    float pixel = 0;         ///< is added to each side: 1 where both corners name pixels of the box
     [[nodiscard]] auto fields() const { return std::tie(threshold, limit, pixel); }
 };
 

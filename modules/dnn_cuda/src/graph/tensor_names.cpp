@@ -28,7 +28,7 @@ std::vector<TensorId> tensorsNamed(const Model& model, std::string_view name) {
         if (node.definition && node.name == name) return node.outputs;
     }
     if (const auto tensor = model.findTensor(name)) return {*tensor};
-        const auto node = std::ranges::find(model.graph.nodes, nodeNameOf(name), &Node::name);
+    const auto node = std::ranges::find(model.graph.nodes, nodeNameOf(name), &Node::name);
     std::vector<TensorId> outputs = node != model.graph.nodes.end() ? node->outputs : std::vector<TensorId>();
     std::erase(outputs, kAbsent);
     if (outputs.empty())

@@ -21,8 +21,11 @@ std::string_view operatorFor(LayerCtx c, std::string_view parameter, const Synon
 /// An input with fewer channels than the output takes no part in the others.
 Outputs eltwise(LayerCtx c) {
     const std::string_view name = c.choice("operation", {"sum", "prod", "mul", "div", "max", "min"});
-    const Opcode opcode = name == "sum" ? Opcode::Add : name == "div" ? Opcode::Divide : name == "max" ? Opcode::Maximum
-                          : name == "min" ? Opcode::Minimum : Opcode::Multiply;
+    const Opcode opcode = name == "sum"   ? Opcode::Add
+                          : name == "div" ? Opcode::Divide
+                          : name == "max" ? Opcode::Maximum
+                          : name == "min" ? Opcode::Minimum
+                                          : Opcode::Multiply;
     const std::vector<double> coefficients = opcode == Opcode::Add ? c.reals("coeff") : std::vector<double>();
     const Shape& shape = c.resultShape();
     Terms parts = c.inputs();
@@ -41,11 +44,17 @@ Outputs eltwise(LayerCtx c) {
 }
 
 Outputs naryEltwise(LayerCtx c) {
-    static constexpr Synonym kOperations[] = {
-        {"sum", "Sum"}, {"add", "Add"}, {"sub", "Sub"}, {"mul", "Mul"}, {"div", "Div"}, {"pow", "Pow"}, {"max", "Max"},
-        {"min", "Min"}, {"mean", "Mean"}, {"mod", "Mod"}, {"fmod", "Mod"}, {"equal", "Equal"}, {"greater", "Greater"},
-        {"greaterorequal", "GreaterOrEqual"}, {"less", "Less"}, {"lessorequal", "LessOrEqual"}, {"where", "Where"},
-        {"and", "BitwiseAnd"}, {"or", "BitwiseOr"}, {"xor", "BitwiseXor"}, {"bitshift", "BitShift"}};
+    static constexpr Synonym kOperations[] = {{"sum", "Sum"},          {"add", "Add"},
+                                              {"sub", "Sub"},          {"mul", "Mul"},
+                                              {"div", "Div"},          {"pow", "Pow"},
+                                              {"max", "Max"},          {"min", "Min"},
+                                              {"mean", "Mean"},        {"mod", "Mod"},
+                                              {"fmod", "Mod"},         {"equal", "Equal"},
+                                              {"greater", "Greater"},  {"greaterorequal", "GreaterOrEqual"},
+                                              {"less", "Less"},        {"lessorequal", "LessOrEqual"},
+                                              {"where", "Where"},      {"and", "BitwiseAnd"},
+                                              {"or", "BitwiseOr"},     {"xor", "BitwiseXor"},
+                                              {"bitshift", "BitShift"}};
     const std::string_view op = operatorFor(c, "operation", kOperations);
     const bool truncates = op == "Mod" && c.choice("operation", {"mod", "fmod"}) == "fmod";
     OptionalTerms inputs;
@@ -60,7 +69,8 @@ Outputs naryEltwise(LayerCtx c) {
 Term alignedWith(LayerCtx c, const Term& numbers, const Term& x) {
     if (numbers.count() == 1) return reshape(numbers, {});
     Shape shape(x.rank(), 1);
-    for (int axis = c.axis(x, 1); axis < x.rank() && elementCount(shape) < numbers.count(); ++axis) shape[axis] = x.extent(axis);
+    for (int axis = c.axis(x, 1); axis < x.rank() && elementCount(shape) < numbers.count(); ++axis)
+        shape[axis] = x.extent(axis);
     return reshape(numbers, shape);
 }
 
@@ -74,10 +84,17 @@ Outputs scale(LayerCtx c) {
 }
 
 Outputs reduction(LayerCtx c) {
-    static constexpr Synonym kOperations[] = {
-        {"sum", "ReduceSum"}, {"mean", "ReduceMean"}, {"ave", "ReduceMean"}, {"max", "ReduceMax"}, {"min", "ReduceMin"},
-        {"prod", "ReduceProd"}, {"sum_square", "ReduceSumSquare"}, {"l1", "ReduceL1"}, {"l2", "ReduceL2"},
-        {"log_sum", "ReduceLogSum"}, {"log_sum_exp", "ReduceLogSumExp"}};
+    static constexpr Synonym kOperations[] = {{"sum", "ReduceSum"},
+                                              {"mean", "ReduceMean"},
+                                              {"ave", "ReduceMean"},
+                                              {"max", "ReduceMax"},
+                                              {"min", "ReduceMin"},
+                                              {"prod", "ReduceProd"},
+                                              {"sum_square", "ReduceSumSquare"},
+                                              {"l1", "ReduceL1"},
+                                              {"l2", "ReduceL2"},
+                                              {"log_sum", "ReduceLogSum"},
+                                              {"log_sum_exp", "ReduceLogSumExp"}};
     Ints axes = c.integers("axes");
     if (c.has("deleted_dims")) {  // before OpenCV 4.8: as many of the last axes
         axes.resize(c.integers("deleted_dims").size());
@@ -95,12 +112,19 @@ Outputs argument(LayerCtx c) {
 
 Outputs cumulativeSum(LayerCtx c) {
     const Term axis = c.inputCount() > 1 ? c.input(1) : c.scalar(c.real("axis", 0));
-    return c.call("CumSum", {c.input(0), axis}, {{"exclusive", c.integer("exclusive", 0)}, {"reverse", c.integer("reverse", 0)}});
+    return c.call("CumSum", {c.input(0), axis},
+                  {{"exclusive", c.integer("exclusive", 0)}, {"reverse", c.integer("reverse", 0)}});
 }
 
 constexpr LayerType kTypes[] = {
-    {"Arg", argument}, {"Compare", scale}, {"CumSum", cumulativeSum}, {"Eltwise", eltwise}, {"NaryEltwise", naryEltwise},
-    {"Reduce", reduction}, {"Scale", scale}, {"Shift", scale},
+    {"Arg", argument},
+    {"Compare", scale},
+    {"CumSum", cumulativeSum},
+    {"Eltwise", eltwise},
+    {"NaryEltwise", naryEltwise},
+    {"Reduce", reduction},
+    {"Scale", scale},
+    {"Shift", scale},
 };
 
 }  // namespace

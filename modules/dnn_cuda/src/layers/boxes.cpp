@@ -49,7 +49,9 @@ Term boxesAround(const Term& centres, const Term& sizes) {
 
 Term gridOfBoxes(const Term& map, const Term& step, const Term& sizes, const Term& offsets) {
     // In the space (rows, columns, sizes, offsets, corners, coordinates).
-    const auto along = [&](int axis) { return alongAxis(iota(map.builder(), map.extent(2 + axis), DataType::Float), axis, 6); };
+    const auto along = [&](int axis) {
+        return alongAxis(iota(map.builder(), map.extent(2 + axis), DataType::Float), axis, 6);
+    };
     const Term cells = select(equal(positions(offsets, 1), 0), along(1), along(0));
     return mergeAxes(boxesAround((cells + unsqueeze(offsets, 1)) * step, unsqueeze(unsqueeze(sizes, 1), 1)), 0, 4);
 }
@@ -63,9 +65,11 @@ Term decodeCentresAndSizes(const Term& codes, const Term& priors, double pixel) 
 Term priorBoxes(const LayerContext& c) {
     const Term map = c.picture(0);
     const Term image = sizeOfPicture(c.picture(1));
-    const Term given = pointsOf(c.builder(), {c.real("step_w", c.real("step", 0))}, {c.real("step_h", c.real("step", 0))});
+    const Term given =
+        pointsOf(c.builder(), {c.real("step_w", c.real("step", 0))}, {c.real("step_h", c.real("step", 0))});
     const std::vector offset{c.real("offset", 0.5)};
-    const Term offsets = c.has("offset_w") ? pointsOf(c.builder(), c.reals("offset_w"), c.reals("offset_h")) : pointsOf(c.builder(), offset, offset);
+    const Term offsets = c.has("offset_w") ? pointsOf(c.builder(), c.reals("offset_w"), c.reals("offset_h"))
+                                           : pointsOf(c.builder(), offset, offset);
     Term boxes = gridOfBoxes(map, select(equal(given, 0), image / sizeOfPicture(map), given), priorSizesOf(c), offsets);
     boxes = c.flag("normalized_bbox", true) ? boxes / image : boxes - positions(boxes, 1, DataType::Float);
     boxes = mergeAxes(c.flag("clip", true) ? clamp(boxes, 0, 1) : boxes, 1, 2);

@@ -1,4 +1,5 @@
-// The geometry of detectors. A point is (x, y) along the last axis, and a box its low and high corner along the one before.
+// The geometry of detectors. A point is (x, y) along the last axis, and a box its low and high corner along the one
+// before.
 #pragma once
 
 #include "layers/layer_context.hpp"

@@ -26,7 +26,8 @@ struct Selection {
 /// `boxes` are (batch, labels or 1, count, 2, 2), and `scores` (batch, labels, count).
 Term selectDetections(const Term& boxes, const Term& scores, const Selection& selection) {
     const Term corners = mergeAxes(boxes, 3, 2);
-    const std::int64_t taken = selection.candidates > 0 ? std::min(selection.candidates, scores.extent(2)) : scores.extent(2);
+    const std::int64_t taken =
+        selection.candidates > 0 ? std::min(selection.candidates, scores.extent(2)) : scores.extent(2);
     const Term order = slice(sortedOrder(scores, kDescending), 2, 0, taken);
     const Term ranked = takeAlong(scores, {2}, {order});
     const Term survives = survivorsOf(corners, order, ranked > selection.lowestScore, selection.suppress);
@@ -46,8 +47,10 @@ Term selectDetections(const Term& boxes, const Term& scores, const Selection& se
     const Term field = iota(scores.builder(), 7);
     const Term corner = fetch(corners, {picture, label, take(flatten(order), 0, chosen), field - 3});
     const Term name = take(scores.builder().vector(DataType::Float, selection.labels), 0, label);
-    const Term rows = select(field > 2, corner, select(field > 1, scoreOf(chosen), select(field > 0, name, cast(picture, DataType::Float))));
-    return padAxis(select(scoreOf(chosen) > kDropped, rows, 0), 0, 0, scores.extent(0) * selection.suppress.limit - rows.extent(0), 0);
+    const Term rows = select(
+        field > 2, corner, select(field > 1, scoreOf(chosen), select(field > 0, name, cast(picture, DataType::Float))));
+    return padAxis(select(scoreOf(chosen) > kDropped, rows, 0), 0, 0,
+                   scores.extent(0) * selection.suppress.limit - rows.extent(0), 0);
 }
 
 Outputs detectionOutput(LayerCtx c) {
@@ -56,23 +59,32 @@ Outputs detectionOutput(LayerCtx c) {
     const std::int64_t classes = c.integer("num_classes", 0);
     const bool shared = c.flag("share_location");
     const float pixel = c.flag("normalized_bbox", true) ? 0 : 1;
-    Selection selection{{}, static_cast<float>(c.real("confidence_threshold", 0)), c.integer("top_k", -1),
-                        {static_cast<float>(c.real("nms_threshold", 0)), c.integer("keep_top_k", 0), pixel}, c.flag("group_by_classes")};
+    Selection selection{{},
+                        static_cast<float>(c.real("confidence_threshold", 0)),
+                        c.integer("top_k", -1),
+                        {static_cast<float>(c.real("nms_threshold", 0)), c.integer("keep_top_k", 0), pixel},
+                        c.flag("group_by_classes")};
     for (std::int64_t label = 0; label < classes; ++label) {
         if (label != c.integer("background_label_id", 0)) selection.labels.push_back(label);
     }
     const auto byLabel = [&](const Term& x) {
-        return c.call("Gather", {swapAxes(x, 1, 2), c.builder().vector(DataType::Int64, selection.labels)}, {{"axis", 1}});
+        return c.call("Gather", {swapAxes(x, 1, 2), c.builder().vector(DataType::Int64, selection.labels)},
+                      {{"axis", 1}});
     };
 
-    const auto prior = [&](int part) { return reshape(slice(flatten(c.input(2)), 0, part * count * 4, count * 4), {count, 2, 2}); };
-    Term codes = shared ? reshape(c.input(0), {batch, 1, count, 2, 2}) : byLabel(reshape(c.input(0), {batch, count, classes, 2, 2}));
+    const auto prior = [&](int part) {
+        return reshape(slice(flatten(c.input(2)), 0, part * count * 4, count * 4), {count, 2, 2});
+    };
+    Term codes = shared ? reshape(c.input(0), {batch, 1, count, 2, 2})
+                        : byLabel(reshape(c.input(0), {batch, count, classes, 2, 2}));
     if (c.flag("loc_pred_transposed")) codes = flip(codes, -1);
     if (!c.flag("variance_encoded_in_target")) codes = codes * prior(1);
     const bool centred = c.choice("code_type", {"CORNER", "CENTER_SIZE", "CORNER_SIZE"}) == "CENTER_SIZE";
     Term boxes = centred ? decodeCentresAndSizes(codes, prior(0), pixel) : prior(0) + codes;
     if (c.flag("clip"))
-        boxes = clamp(boxes, 0, pixel == 0 ? c.scalar(1) : c.builder().vector(DataType::Float, pick(c.picture(3).shape(), {3, 2})) - 1);
+        boxes = clamp(
+            boxes, 0,
+            pixel == 0 ? c.scalar(1) : c.builder().vector(DataType::Float, pick(c.picture(3).shape(), {3, 2})) - 1);
     return selectDetections(boxes, byLabel(reshape(c.input(1), {batch, count, classes})), selection);
 }
 
@@ -90,13 +102,15 @@ Outputs propose(LayerCtx c) {
         }
     }
     const std::vector offset{base / stride / 2};
-    const Term grid = gridOfBoxes(c.picture(0), c.scalar(stride), pointsOf(c.builder(), widths, heights), pointsOf(c.builder(), offset, offset));
+    const Term grid = gridOfBoxes(c.picture(0), c.scalar(stride), pointsOf(c.builder(), widths, heights),
+                                  pointsOf(c.builder(), offset, offset));
     const Term anchors = grid - positions(grid, 1, DataType::Float);
     const Term codes = reshape(moveAxis(c.picture(1), 1, 3), joined({1, 1}, anchors.shape()));
     const Term last = floor(flip(slice(flatten(c.input(2)), 0, 0, 2), 0)) - 1;
     const Term scores = moveAxis(slice(c.picture(0), 1, std::ssize(widths), std::ssize(widths)), 1, 3);
     const Suppress suppress{static_cast<float>(c.real("nms_thresh", 0.7)), c.resultShape().at(0), 1};
-    const Term rows = selectDetections(clamp(decodeCentresAndSizes(codes, anchors, 1), 0, last), reshape(scores, {1, 1, anchors.extent(0)}),
+    const Term rows = selectDetections(clamp(decodeCentresAndSizes(codes, anchors, 1), 0, last),
+                                       reshape(scores, {1, 1, anchors.extent(0)}),
                                        {{0}, 0, c.integer("pre_nms_topn", 6000), suppress});
     const Term regions = slice(rows, 1, 2, 5);
     return {select(positions(regions, 1) > 0, regions, 0), slice(rows, 1, 2, 1)};
@@ -112,7 +126,8 @@ Term suppressByClass(const Term& rows, float lowestScore, float threshold) {
     const Term corners = unsqueeze(mergeAxes(boxesAround(point(0), point(2)), 2, 2), 1);
     const Term scores = swapAxes(slice(rows, 2, kFirstClass, rows.extent(2) - kFirstClass), 1, 2);
     const Term order = sortedOrder(scores, kDescending);
-    const Term survives = survivorsOf(corners, order, takeAlong(scores, {2}, {order}) > lowestScore, {threshold, rows.extent(1)});
+    const Term survives =
+        survivorsOf(corners, order, takeAlong(scores, {2}, {order}) > lowestScore, {threshold, rows.extent(1)});
     const Term kept = swapAxes(takeAlong(survives, {2}, {sortedOrder(order)}), 1, 2);
     return select(padAxis(kept, 2, kFirstClass, 0, 1), rows, 0);
 }
@@ -127,18 +142,23 @@ Outputs region(LayerCtx c) {
     const Term field = positions(x, 4);
     const auto alternate = [&](const Term& pairs) { return takeAlong(withRank(pairs, 5), {4}, {field % 2}); };
     const Term cells = c.builder().vector(DataType::Float, pick(x.shape(), {2, 1}));
-    const Term unit = c.inputCount() > 1 ? c.builder().vector(DataType::Float, pick(c.picture(1).shape(), {3, 2})) : cells;
+    const Term unit =
+        c.inputCount() > 1 ? c.builder().vector(DataType::Float, pick(c.picture(1).shape(), {3, 2})) : cells;
 
     const Term cell = select(equal(field % 2, 0), positions(x, 2, DataType::Float), positions(x, 1, DataType::Float));
     const Term centre = (cell + ((squash(x) - 0.5) * c.real("scale_x_y", 1) + 0.5)) / alternate(cells);
     const Term priors = reshape(slice(flatten(c.blob(0)), 0, 0, 2 * anchors), {anchors, 2});
     const Term size = (activated ? x * x * 4 : exp(x)) * alternate(priors / unit);
     Term objectness = squash(slice(x, 4, kObjectness, 1));
-    if (c.integer("classfix", 0) == -1) objectness = select(objectness < (activated ? lowestScore : 0.5), 0, objectness);
-    const Term score = objectness * (c.flag("softmax") && !activated ? softmax(select(field < kFirstClass, kDropped, x), {4}) : squash(x));
+    if (c.integer("classfix", 0) == -1)
+        objectness = select(objectness < (activated ? lowestScore : 0.5), 0, objectness);
+    const Term score =
+        objectness *
+        (c.flag("softmax") && !activated ? softmax(select(field < kFirstClass, kDropped, x), {4}) : squash(x));
 
     const Term rows = mergeAxes(select(field < kObjectness, select(field < 2, centre, size),
-                                       select(field < kFirstClass, squash(x), select(score > lowestScore, score, 0))), 1, 3);
+                                       select(field < kFirstClass, squash(x), select(score > lowestScore, score, 0))),
+                                1, 3);
     const auto threshold = static_cast<float>(c.real("nms_threshold", 0));
     return threshold > 0 ? suppressByClass(rows, lowestScore, threshold) : rows;
 }

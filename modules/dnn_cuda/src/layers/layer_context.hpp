@@ -2,8 +2,8 @@
 
 #include "graph/algebra.hpp"
 #include "layers/layer_description.hpp"
-#include "ops/segment.hpp"
 #include "ops/node_context.hpp"
+#include "ops/segment.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -45,14 +45,19 @@ public:
     [[nodiscard]] std::vector<std::string> texts(std::string_view name) const;
     [[nodiscard]] double real(std::string_view name, double fallback) const;
     [[nodiscard]] std::int64_t integer(std::string_view name, std::int64_t fallback) const;
-    [[nodiscard]] bool flag(std::string_view name, bool fallback = false) const { return real(name, fallback ? 1 : 0) != 0; }
+    [[nodiscard]] bool flag(std::string_view name, bool fallback = false) const {
+        return real(name, fallback ? 1 : 0) != 0;
+    }
     /// One of `choices`, in any letter case. The first is the default.
-    [[nodiscard]] std::string_view choice(std::string_view name, std::initializer_list<std::string_view> choices) const {
+    [[nodiscard]] std::string_view choice(std::string_view name,
+                                          std::initializer_list<std::string_view> choices) const {
         return choices.begin()[choiceIndex(name, choices)];
     }
     [[nodiscard]] std::size_t choiceIndex(std::string_view name, std::span<const std::string_view> choices) const;
     /// The parameter "axis" of `x`.
-    [[nodiscard]] int axis(const Term& x, std::int64_t fallback) const { return x.normalizeAxis(integer("axis", fallback)); }
+    [[nodiscard]] int axis(const Term& x, std::int64_t fallback) const {
+        return x.normalizeAxis(integer("axis", fallback));
+    }
 
     /// The results of one of ONNX's operators.
     [[nodiscard]] Terms callForAll(std::string_view op, OptionalTerms inputs, Attributes attributes = {}) const;

@@ -5,8 +5,8 @@
 namespace cv::dnn_cuda {
 
 std::vector<LayerFamily> layerFamilies() {
-    return {windowLayers(), productLayers(), activationLayers(), arithmeticLayers(), normalizationLayers(),
-            shapeLayers(), indexingLayers(), samplingLayers(), recurrentLayers(), detectionLayers()};
+    return {windowLayers(), productLayers(),  activationLayers(), arithmeticLayers(), normalizationLayers(),
+            shapeLayers(),  indexingLayers(), samplingLayers(),   recurrentLayers(),  detectionLayers()};
 }
 
 const LayerType* findLayerType(std::string_view name) {
@@ -20,7 +20,8 @@ const LayerType* findLayerType(std::string_view name) {
 Terms lowerLayer(LayerCtx c) {
     Terms outputs = findLayerType(c.type())->lower(c).terms;
     outputs.resize(std::min(outputs.size(), c.results().size()));
-    for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] = reshape(cast(outputs[i], c.results()[i].type), c.resultShape(i));
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+        outputs[i] = reshape(cast(outputs[i], c.results()[i].type), c.resultShape(i));
     return outputs;
 }
 

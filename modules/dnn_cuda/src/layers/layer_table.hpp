@@ -1,4 +1,5 @@
-// OpenCV's layers, lowered with the algebra and operators that ONNX's use. They mean what OpenCV's CPU backend computes.
+// OpenCV's layers, lowered with the algebra and operators that ONNX's use. They mean what OpenCV's CPU backend
+// computes.
 #pragma once
 
 #include "layers/layer_context.hpp"
@@ -32,7 +33,8 @@ struct LayerFamily {
 template <auto Function>
 Outputs forEachInput(LayerCtx c) {
     Terms outputs;
-    for (std::size_t i = 0; i < c.results().size(); ++i) outputs.push_back(Function(c, c.input(std::min(i, c.inputCount() - 1))));
+    for (std::size_t i = 0; i < c.results().size(); ++i)
+        outputs.push_back(Function(c, c.input(std::min(i, c.inputCount() - 1))));
     return outputs;
 }
 

@@ -9,7 +9,9 @@ using In = const Term&;
 Term batchNorm(LayerCtx c, In x) {
     const bool weighted = c.flag("has_weight") || c.flag("scale_bias");
     const bool biased = c.flag("has_bias") || c.flag("scale_bias");
-    const auto perChannel = [&](std::size_t index) { return alongAxis(c.blob(index), std::min(1, x.rank() - 1), x.rank()); };
+    const auto perChannel = [&](std::size_t index) {
+        return alongAxis(c.blob(index), std::min(1, x.rank() - 1), x.rank());
+    };
     // Caffe stores running sums, and their divisor in a third blob.
     Term share = c.scalar(1);
     if (!weighted && !biased && c.blobCount() > 2 && c.flag("use_global_stats", true)) {
@@ -36,7 +38,8 @@ Outputs layerNorm(LayerCtx c) {
     const Term x = c.input(0);
     const int axis = c.axis(x, -1);
     OptionalTerms inputs{x};
-    for (std::size_t i = 1; i < c.operandCount(); ++i) inputs.emplace_back(reshape(c.operand(i), pick(x.shape(), axisRange(axis, x.rank()))));
+    for (std::size_t i = 1; i < c.operandCount(); ++i)
+        inputs.emplace_back(reshape(c.operand(i), pick(x.shape(), axisRange(axis, x.rank()))));
     return c.call("LayerNormalization", inputs, {{"axis", axis}, {"epsilon", c.real("epsilon", 1e-5)}});
 }
 
@@ -79,9 +82,15 @@ Outputs augmentData(LayerCtx c) {
 }
 
 constexpr LayerType kTypes[] = {
-    {"BatchNorm", forEachInput<batchNorm>}, {"DataAugmentation", augmentData}, {"GroupNormalization", instanceOrGroupNorm},
-    {"InstanceNormalization", instanceOrGroupNorm}, {"LRN", forEachInput<localResponse>}, {"LayerNormalization", layerNorm},
-    {"MVN", forEachInput<meanVariance>}, {"Normalize", normalize}, {"NormalizeBBox", normalize},
+    {"BatchNorm", forEachInput<batchNorm>},
+    {"DataAugmentation", augmentData},
+    {"GroupNormalization", instanceOrGroupNorm},
+    {"InstanceNormalization", instanceOrGroupNorm},
+    {"LRN", forEachInput<localResponse>},
+    {"LayerNormalization", layerNorm},
+    {"MVN", forEachInput<meanVariance>},
+    {"Normalize", normalize},
+    {"NormalizeBBox", normalize},
 };
 
 }  // namespace

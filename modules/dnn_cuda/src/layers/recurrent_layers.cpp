@@ -1,4 +1,5 @@
-// The blobs are the weights of the state, those of the input, the bias and the first states. Each stacks its directions.
+// The blobs are the weights of the state, those of the input, the bias and the first states. Each stacks its
+// directions.
 #include "layers/layer_table.hpp"
 #include "ops/recurrent.hpp"
 
@@ -18,11 +19,13 @@ std::int64_t directionsOf(LayerCtx c, std::int64_t gates) {
 Term sequenceOf(LayerCtx c) {
     const Term x = c.input(0);
     const std::int64_t features = c.blob(1).extent(1);
-    if (!c.flag("use_timestamp_dim", true) || rankOf(c.resultShape()) < 3) return reshape(x, {1, x.extent(0), features});
+    if (!c.flag("use_timestamp_dim", true) || rankOf(c.resultShape()) < 3)
+        return reshape(x, {1, x.extent(0), features});
     return swapAxes(reshape(x, {x.extent(0), x.extent(1), features}), 0, c.flag("layout") ? 1 : 0);
 }
 
-/// One direction. It differs from ONNX's in the order of the gates, in peepholes that are matrices, and in what it clips.
+/// One direction. It differs from ONNX's in the order of the gates, in peepholes that are matrices, and in what it
+/// clips.
 class Lstm {
 public:
     Lstm(LayerCtx c, std::int64_t direction)
@@ -39,7 +42,8 @@ public:
         for (std::int64_t done = 0; done < x.extent(0); ++done) {
             const std::int64_t time = c_.flag("reverse") || direction_ == 1 ? x.extent(0) - 1 - done : done;
             const Term all = matmul(output, recurrence) + element(inputs, 0, time);
-            memory = gate(all, kForget, memory) * memory + gate(all, kInput, memory) * activate(1, partOf(all, kCandidate));
+            memory =
+                gate(all, kForget, memory) * memory + gate(all, kInput, memory) * activate(1, partOf(all, kCandidate));
             if (c_.flag("use_cell_clip")) memory = clamp(memory, -c_.real("cell_clip", 0), c_.real("cell_clip", 0));
             outputs[time] = output = gate(all, kOutput, memory) * activate(2, memory);
             memories[time] = memory;
@@ -50,12 +54,15 @@ public:
 private:
     enum Gate : std::uint8_t { kInput, kForget, kOutput, kCandidate };
 
-    [[nodiscard]] Term own(const Term& all, std::int64_t columns) const { return element(byDirection(all, directions_, columns), 0, direction_); }
+    [[nodiscard]] Term own(const Term& all, std::int64_t columns) const {
+        return element(byDirection(all, directions_, columns), 0, direction_);
+    }
     [[nodiscard]] Term partOf(const Term& all, Gate which) const { return slice(all, 1, which * hidden_, hidden_); }
 
     [[nodiscard]] Term firstState(std::size_t which) const {
         if (c_.inputCount() > 1 + which) return own(c_.input(1 + which), hidden_);
-        return c_.blobCount() > 3 + which && c_.blob(3 + which).count() > 0 ? own(c_.blob(3 + which), hidden_) : c_.scalar(0);
+        return c_.blobCount() > 3 + which && c_.blob(3 + which).count() > 0 ? own(c_.blob(3 + which), hidden_)
+                                                                            : c_.scalar(0);
     }
 
     [[nodiscard]] Term activate(std::size_t which, const Term& x) const {
@@ -91,10 +98,11 @@ Outputs gru(LayerCtx c) {
     const Term x = sequenceOf(c);
     const std::int64_t directions = directionsOf(c, 3);
     const std::int64_t hidden = c.blob(0).extent(1);
-    const Term all = c.call("GRU",
-                            {x, byDirection(c.blob(1), directions, x.extent(2)), byDirection(c.blob(0), directions, hidden),
-                             reshape(c.blob(2), {directions, 6 * hidden}), std::nullopt, byDirection(c.blob(3), directions, hidden)},
-                            {{"linear_before_reset", 1}, {"direction", directions == 2 ? "bidirectional" : "forward"}});
+    const Term all =
+        c.call("GRU",
+               {x, byDirection(c.blob(1), directions, x.extent(2)), byDirection(c.blob(0), directions, hidden),
+                reshape(c.blob(2), {directions, 6 * hidden}), std::nullopt, byDirection(c.blob(3), directions, hidden)},
+               {{"linear_before_reset", 1}, {"direction", directions == 2 ? "bidirectional" : "forward"}});
     return swapAxes(swapAxes(all, 1, 2), 0, c.flag("layout") ? 1 : 0);
 }
 

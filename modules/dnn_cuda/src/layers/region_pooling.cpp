@@ -23,7 +23,8 @@ Term columnOf(const LayerContext& c, int column) {
 
 /// The pixels of each bin along the height (axis 0) or the width.
 struct Bins {
-    Bins(const LayerContext& c, int axis) : axis(axis), pixels(c.input(0).extent(2 + axis)), count(c.resultShape().at(2 + axis)) {
+    Bins(const LayerContext& c, int axis)
+        : axis(axis), pixels(c.input(0).extent(2 + axis)), count(c.resultShape().at(2 + axis)) {
         const auto scale = static_cast<float>(c.real("spatial_scale", 1));
         const Term low = columnOf(c, 2 - axis);
         const Term high = columnOf(c, 4 - axis);
@@ -41,7 +42,9 @@ struct Bins {
     /// The largest size of a bin whose region lies within the picture.
     [[nodiscard]] std::int64_t usualSize() const { return ceilDiv(pixels + 1, count) + 1; }
     /// How many times that the largest bin is.
-    [[nodiscard]] Term excess() const { return reduce(Opcode::Maximum, flatten((size + (usualSize() - 1)) / usualSize()), {0}); }
+    [[nodiscard]] Term excess() const {
+        return reduce(Opcode::Maximum, flatten((size + (usualSize() - 1)) / usualSize()), {0});
+    }
     [[nodiscard]] Term taps(std::int64_t times) const {
         return alongAxis(iota(size.builder(), std::min(times * usualSize(), pixels), DataType::Int32), 4 + axis, kRank);
     }
@@ -66,9 +69,13 @@ Term poolRegions(const LayerContext& c) {
     const Term area = down.size * across.size;
     if (!isPositionSensitive(c)) {
         const Term values = takeAlong(x, {0, 2, 3}, {picture, y, column});
-        return select(area > 0, reduce(Opcode::Maximum, select(inside, values, identity(c.builder(), Opcode::Maximum, x.type())), {4, 5}), 0);
+        return select(
+            area > 0,
+            reduce(Opcode::Maximum, select(inside, values, identity(c.builder(), Opcode::Maximum, x.type())), {4, 5}),
+            0);
     }
-    const Term channel = reshape(iota(c.builder(), x.extent(1), DataType::Int32), {1, c.resultShape()[1], down.count, across.count, 1, 1});
+    const Term channel = reshape(iota(c.builder(), x.extent(1), DataType::Int32),
+                                 {1, c.resultShape()[1], down.count, across.count, 1, 1});
     const Term values = takeAlong(x, {0, 1, 2, 3}, {picture, channel, y, column});
     return sum(select(inside, values, 0), {4, 5}) / cast(maximum(area, 1), x.type());
 }

@@ -24,7 +24,9 @@ Term nearestPixels(LayerCtx c, int axis) {
     std::vector<double> pixels(c.resultShape()[axis]);
     for (std::size_t i = 0; i < pixels.size(); ++i) {
         const auto at = static_cast<float>(i);
-        pixels[i] = centred ? std::floor(at * step + step / 2) : aligned ? std::round(at * step) : std::floor(at * (1 / (output / input)));
+        pixels[i] = centred   ? std::floor(at * step + step / 2)
+                    : aligned ? std::round(at * step)
+                              : std::floor(at * (1 / (output / input)));
     }
     return alongAxis(c.builder().vector(DataType::Int32, pixels), axis, 4);
 }
@@ -55,7 +57,8 @@ Outputs cropAndResize(LayerCtx c) {
         const Term length = alongAxis(element(boxes, 1, lowColumn + 2), 0, 4) - low;
         const std::int64_t count = c.resultShape()[axis];
         const Term step = length * (x.extent(axis) - 1) / std::max<std::int64_t>(count - 1, 1);
-        return linearTaps(low * (x.extent(axis) - 1) + alongAxis(iota(c.builder(), count, DataType::Float), axis, 4) * step);
+        return linearTaps(low * (x.extent(axis) - 1) +
+                          alongAxis(iota(c.builder(), count, DataType::Float), axis, 4) * step);
     };
     return interpolate(x, {2, 3}, {tapsAlong(2, 4), tapsAlong(3, 3)});
 }
@@ -86,13 +89,18 @@ Outputs correlate(LayerCtx c) {
         const Term shift = alongAxis(iota(c.builder(), shifts, DataType::Int32), axis - 2, 6);
         return positions(still, axis, DataType::Int32) + shift * step + farthest % step;
     };
-    const Term products = mergeAxes(sum(still * takeAlong(padded(1, pad), {4, 5}, {displaced(4), displaced(5)}), {1}), 1, 3);
-    const Term sums = pool(Pool::Kind::Sum, products, {{side, side}, {stride, stride}, {1, 1}, {0, 0}}, pick(c.resultShape(), {2, 3}));
+    const Term products =
+        mergeAxes(sum(still * takeAlong(padded(1, pad), {4, 5}, {displaced(4), displaced(5)}), {1}), 1, 3);
+    const Term sums = pool(Pool::Kind::Sum, products, {{side, side}, {stride, stride}, {1, 1}, {0, 0}},
+                           pick(c.resultShape(), {2, 3}));
     return sums / (side * side * still.extent(1));
 }
 
 constexpr LayerType kTypes[] = {
-    {"Accum", accumulate}, {"Correlation", correlate}, {"CropAndResize", cropAndResize}, {"FlowWarp", warp},
+    {"Accum", accumulate},
+    {"Correlation", correlate},
+    {"CropAndResize", cropAndResize},
+    {"FlowWarp", warp},
     {"Interp", [](LayerCtx c) -> Outputs { return resizeLinearly(c, c.picture(0), "align_corners"); }},
     {"Resize", resize},
 };

@@ -99,7 +99,9 @@ Outputs broadcast(LayerCtx c) {
     return x.count() == elementCount(c.resultShape()) ? x : expand(x, c.resultShape());
 }
 
-Outputs tile(LayerCtx c) { return c.call("Tile", {c.input(0), c.builder().vector(DataType::Int64, c.integers("repeats"))}); }
+Outputs tile(LayerCtx c) {
+    return c.call("Tile", {c.input(0), c.builder().vector(DataType::Int64, c.integers("repeats"))});
+}
 
 constexpr LayerType kTypes[] = {
     {"Cast", kSameElements},
@@ -116,7 +118,10 @@ constexpr LayerType kTypes[] = {
     {"Reshape", kSameElements},
     {"ShuffleChannel", forEachInput<shuffleChannels>},
     {"Slice", sliceOrSplit},
-    {"SpaceToDepth", [](LayerCtx c) -> Outputs { return c.call("SpaceToDepth", {c.input(0)}, {{"blocksize", c.integer("blocksize", 0)}}); }},
+    {"SpaceToDepth",
+     [](LayerCtx c) -> Outputs {
+         return c.call("SpaceToDepth", {c.input(0)}, {{"blocksize", c.integer("blocksize", 0)}});
+     }},
     {"Split", kSameElements},
     {"Tile", tile},
 };

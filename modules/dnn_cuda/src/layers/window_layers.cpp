@@ -20,12 +20,14 @@ Ints perAxis(LayerCtx c, std::string_view name, int rank, std::int64_t fallback)
 PaddedWindow windowOf(LayerCtx c, const Shape& extents, const Shape& covered) {
     const int rank = rankOf(covered);
     if (rankOf(extents) != rank) fail("a window of {} can't slide over {}", toString(extents), toString(covered));
-    PaddedWindow padded{{extents, perAxis(c, "stride", rank, 1), perAxis(c, "dilation", rank, 1), perAxis(c, "pads_begin", rank, 0)},
-                        perAxis(c, "pads_end", rank, 0)};
+    PaddedWindow padded{
+        {extents, perAxis(c, "stride", rank, 1), perAxis(c, "dilation", rank, 1), perAxis(c, "pads_begin", rank, 0)},
+        perAxis(c, "pads_end", rank, 0)};
     const std::string_view mode = c.choice("pad_mode", {"explicit", "SAME", "VALID"});
     for (int axis = 0; axis < rank && mode != "explicit"; ++axis) {
         const std::int64_t stride = padded.window.strides[axis];
-        const std::int64_t total = mode == "SAME" && stride <= extents[axis] ? extents[axis] - 1 - (covered[axis] - 1) % stride : 0;
+        const std::int64_t total =
+            mode == "SAME" && stride <= extents[axis] ? extents[axis] - 1 - (covered[axis] - 1) % stride : 0;
         padded.window.pads[axis] = padded.padsAfter[axis] = total / 2;
     }
     return padded;
@@ -37,7 +39,8 @@ Shape spatialResult(LayerCtx c) { return pick(c.resultShape(), axisRange(2, rank
 Ints overhangOf(const PaddedWindow& padded, const Shape& positions, const Shape& covered) {
     Ints overhang(covered.size());
     for (int axis = 0; axis < rankOf(covered); ++axis)
-        overhang[axis] = (positions.at(axis) - 1) * padded.window.strides[axis] + padded.reach(axis) - padded.window.pads[axis] - covered[axis];
+        overhang[axis] = (positions.at(axis) - 1) * padded.window.strides[axis] + padded.reach(axis) -
+                         padded.window.pads[axis] - covered[axis];
     return overhang;
 }
 
@@ -47,7 +50,8 @@ Ints positivePart(Ints values, std::int64_t sign) {
 }
 
 OptionalTerms withOptionalBias(LayerCtx c) {
-    return {c.input(0), c.operand(1), c.operandCount() > 2 && c.operand(2).count() > 0 ? std::optional(c.operand(2)) : std::nullopt};
+    return {c.input(0), c.operand(1),
+            c.operandCount() > 2 && c.operand(2).count() > 0 ? std::optional(c.operand(2)) : std::nullopt};
 }
 
 Outputs convolve(LayerCtx c) {
@@ -56,8 +60,10 @@ Outputs convolve(LayerCtx c) {
     const PaddedWindow padded = windowOf(c, spatialExtents(filter), spatialExtents(x));
     const Ints overhang = overhangOf(padded, spatialResult(c), spatialExtents(x));
     return c.call("Conv", withOptionalBias(c),
-                  {{"group", x.extent(1) / std::max<std::int64_t>(filter.extent(1), 1)}, {"strides", padded.window.strides},
-                   {"dilations", padded.window.dilations}, {"pads", joined(padded.window.pads, positivePart(overhang, 1))}});
+                  {{"group", x.extent(1) / std::max<std::int64_t>(filter.extent(1), 1)},
+                   {"strides", padded.window.strides},
+                   {"dilations", padded.window.dilations},
+                   {"pads", joined(padded.window.pads, positivePart(overhang, 1))}});
 }
 
 Outputs deconvolve(LayerCtx c) {
@@ -65,8 +71,10 @@ Outputs deconvolve(LayerCtx c) {
     const PaddedWindow padded = windowOf(c, spatialExtents(filter), spatialResult(c));
     const Ints overhang = overhangOf(padded, spatialExtents(c.input(0)), spatialResult(c));
     return c.call("ConvTranspose", withOptionalBias(c),
-                  {{"group", c.resultShape().at(1) / std::max<std::int64_t>(filter.extent(1), 1)}, {"strides", padded.window.strides},
-                   {"dilations", padded.window.dilations}, {"pads", joined(padded.window.pads, positivePart(overhang, 1))},
+                  {{"group", c.resultShape().at(1) / std::max<std::int64_t>(filter.extent(1), 1)},
+                   {"strides", padded.window.strides},
+                   {"dilations", padded.window.dilations},
+                   {"pads", joined(padded.window.pads, positivePart(overhang, 1))},
                    {"output_padding", positivePart(overhang, -1)}});
 }
 
@@ -113,8 +121,8 @@ Outputs maxUnpool(LayerCtx c) {
 }
 
 constexpr LayerType kTypes[] = {
-    {"Convolution", convolve}, {"Deconvolution", deconvolve}, {"MaxUnpool", maxUnpool}, {"PSROIPooling", pooling},
-    {"Pooling", pooling}, {"ROIPooling", pooling},
+    {"Convolution", convolve}, {"Deconvolution", deconvolve}, {"MaxUnpool", maxUnpool},
+    {"PSROIPooling", pooling}, {"Pooling", pooling},          {"ROIPooling", pooling},
 };
 
 }  // namespace

@@ -62,7 +62,8 @@ void Net::setParam(const String& layerName, int numParam, const Mat& blob) {
     constexpr auto kOurs = overload<void(const String&, int, const Mat&)>(&Net::setParam);
     if (!dnn_cuda::usesNewEngine(*this)) return edit<kOurs>(*this, layerName, numParam, blob);
     dnn_cuda::callStock<kOurs>(*this, layerName, numParam, blob);
-    dnn_cuda::withOpenCvErrors([&] { dnn_cuda::NetState::of(*this).changeOrigin().replaceWeights(layerName, numParam, blob); });
+    dnn_cuda::withOpenCvErrors(
+        [&] { dnn_cuda::NetState::of(*this).changeOrigin().replaceWeights(layerName, numParam, blob); });
 }
 
 // It makes attention remember earlier forwards, which the model does not say.

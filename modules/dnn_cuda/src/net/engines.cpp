@@ -18,7 +18,9 @@ bool usesNewEngine(const dnn::Net& net) { return net.getMainGraph() != nullptr; 
 InputName findInput(const dnn::Net& net, const std::string& name) {
     if (!usesNewEngine(net)) return {classicInputNumber(net, name), name};
     const std::vector<dnn::Arg>& inputs = net.getMainGraph()->inputs();
-    std::int64_t number = std::ranges::find_if(inputs, [&](dnn::Arg input) { return name.empty() || net.argName(input) == name; }) - inputs.begin();
+    std::int64_t number =
+        std::ranges::find_if(inputs, [&](dnn::Arg input) { return name.empty() || net.argName(input) == name; }) -
+        inputs.begin();
     if (number == std::ssize(inputs)) number = parseCount(name).value_or(number);
     return number < std::ssize(inputs) ? InputName{narrow<int>(number), net.argName(inputs[number])} : InputName{};
 }
@@ -27,7 +29,8 @@ bool adoptUsersLayers(const dnn::Net& net, Model& model) {
     for (const auto& [type, instance] : layersOf(net)) {
         if (isOpenCvsOwn(*instance, type)) continue;
         const auto node = std::ranges::find_if(model.graph.nodes, [&](const Node& candidate) {
-            return !instance->outputs.empty() && std::ranges::count(candidate.outputs, model.findTensor(net.argName(instance->outputs[0]))) > 0;
+            return !instance->outputs.empty() &&
+                   std::ranges::count(candidate.outputs, model.findTensor(net.argName(instance->outputs[0]))) > 0;
         });
         if (node == model.graph.nodes.end() || node->inputs.size() < instance->inputs.size()) return false;
         node->inputs.resize(instance->inputs.size());

@@ -5,7 +5,8 @@
 namespace cv::dnn_cuda {
 
 /// Net::Impl::getLayerData(int) const, which OpenCV exports but does not declare.
-LayerData& getLayerData(const void* impl, int id) asm("_ZNK2cv3dnn14" CVAUX_STR(CV__DNN_INLINE_NS) "3Net4Impl12getLayerDataEi");
+LayerData& getLayerData(const void* impl,
+                        int id) asm("_ZNK2cv3dnn14" CVAUX_STR(CV__DNN_INLINE_NS) "3Net4Impl12getLayerDataEi");
 
 namespace {
 

@@ -29,10 +29,10 @@ public:
 };
 
 constexpr std::pair<int, DataType> kDepths[] = {
-    {CV_8U, DataType::UInt8}, {CV_8S, DataType::Int8}, {CV_16U, DataType::UInt16}, {CV_16S, DataType::Int16},
-    {CV_32S, DataType::Int32}, {CV_16F, DataType::Half}, {CV_32F, DataType::Float}, {CV_64F, DataType::Double},
+    {CV_8U, DataType::UInt8},      {CV_8S, DataType::Int8},    {CV_16U, DataType::UInt16}, {CV_16S, DataType::Int16},
+    {CV_32S, DataType::Int32},     {CV_16F, DataType::Half},   {CV_32F, DataType::Float},  {CV_64F, DataType::Double},
 #if CV_VERSION_MAJOR >= 5
-    {CV_Bool, DataType::Bool}, {CV_32U, DataType::UInt32}, {CV_64S, DataType::Int64}, {CV_64U, DataType::UInt64},
+    {CV_Bool, DataType::Bool},     {CV_32U, DataType::UInt32}, {CV_64S, DataType::Int64},  {CV_64U, DataType::UInt64},
     {CV_16BF, DataType::BFloat16},
 #endif
 };
@@ -115,7 +115,9 @@ Tensor viewOf(const Mat& mat) {
     Shape shape(mat.size.p, mat.size.p + mat.dims);
     if (mat.channels() > 1) shape.push_back(mat.channels());
     const auto dense = std::make_shared<Mat>(mat.isContinuous() || mat.empty() ? mat : mat.clone());
-    return {typeOfDepth(mat.depth()), Layout::contiguous(std::move(shape)), {dense, reinterpret_cast<std::byte*>(dense->data)}};
+    return {typeOfDepth(mat.depth()),
+            Layout::contiguous(std::move(shape)),
+            {dense, reinterpret_cast<std::byte*>(dense->data)}};
 }
 
 void requireBlob(const Mat& mat, std::string_view input) {
@@ -125,7 +127,8 @@ void requireBlob(const Mat& mat, std::string_view input) {
 Tensor toTensor(const Blob& blob, const TensorInfo& input) {
     requireBlob(blob.mat, input.name);
     const bool isPlain = blob.mat.empty() || (blob.scale == 1 && blob.mean == Scalar());
-    const Tensor tensor = viewOf(isPlain ? blob.mat : normalized(blob.mat.isContinuous() ? blob.mat : blob.mat.clone(), blob.scale, blob.mean));
+    const Tensor tensor = viewOf(
+        isPlain ? blob.mat : normalized(blob.mat.isContinuous() ? blob.mat : blob.mat.clone(), blob.scale, blob.mean));
     return tensor.withLayout(Layout::contiguous(withDeclaredRank(tensor.shape(), input)));
 }
 

@@ -30,7 +30,9 @@ private:
         TensorId inSession = kAbsent;
         bool inOpenCv = false;
 
-        [[nodiscard]] Blob blob(const Session* session) const { return kept ? *kept : Blob{toMat(*session->input(inSession))}; }
+        [[nodiscard]] Blob blob(const Session* session) const {
+            return kept ? *kept : Blob{toMat(*session->input(inSession))};
+        }
     };
 
     std::map<int, Entry> entries_;

@@ -51,10 +51,12 @@ NetLayer::Needs NetLayer::needsFor(const std::vector<TensorType>& inputs) const 
     std::vector<int> outputDepths;
     std::vector<int> internalDepths;
     callLayer(inputs, [&] {
-        if (description_ && description_->parameters.contains("has_dynamic_shapes") && !shapes.empty()) instance_->updateMemoryShapes(shapes);
+        if (description_ && description_->parameters.contains("has_dynamic_shapes") && !shapes.empty())
+            instance_->updateMemoryShapes(shapes);
         instance_->getMemoryShapes(shapes, requiredOutputs_, outputs, internals);
 #if CV_VERSION_MAJOR >= 5
-        instance_->getTypes(depths, narrow<int>(outputs.size()), narrow<int>(internals.size()), outputDepths, internalDepths);
+        instance_->getTypes(depths, narrow<int>(outputs.size()), narrow<int>(internals.size()), outputDepths,
+                            internalDepths);
 #endif
     });
     return {typesOf(outputs, outputDepths), typesOf(internals, internalDepths)};
@@ -64,7 +66,9 @@ Terms NetLayer::lower(const NodeContext& c) const {
     std::vector<TensorType> inputs;
     for (std::size_t i = 0; c.hasInput(i); ++i) inputs.push_back({c.input(i).type(), c.input(i).shape()});
     LayerDescription layer = description_.value();
-    if (layer.type == kNoiseType) layer.blobs = {Constant(run({Tensor::zeros(inputs.at(0).type, inputs[0].shape)}).at(0).converted(DataType::Float))};
+    if (layer.type == kNoiseType)
+        layer.blobs = {
+            Constant(run({Tensor::zeros(inputs.at(0).type, inputs[0].shape)}).at(0).converted(DataType::Float))};
     return lowerLayer(LayerContext(c, layer, resultsFor(inputs)));
 }
 
@@ -81,7 +85,8 @@ std::vector<Tensor> NetLayer::run(const std::vector<Tensor>& inputs) const {
         mats = {types, allocate(types), allocate(needs.outputs), allocate(needs.internals)};
     }
     // Copies, since a layer may write to its inputs, and others may read them too.
-    for (std::size_t i = 0; i < inputs.size(); ++i) copyBytes(viewOf(mats->inputs[i]).bytes().data(), inputs[i].bytes());
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+        copyBytes(viewOf(mats->inputs[i]).bytes().data(), inputs[i].bytes());
     callLayer(types, [&] {
         const _InputArray given(mats->inputs);
         if (isNew) instance_->finalize(given, _OutputArray(mats->outputs));

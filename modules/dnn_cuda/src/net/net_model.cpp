@@ -56,17 +56,22 @@ private:
     void addLayer(int id) {
         const Ptr<dnn::Layer> instance = net_.getLayer(id);
         const LayerData& data = layerData(net_, id);
-        const bool isKnown = findLayerType(data.type) != nullptr && isOpenCvsOwn(*instance, data.type) && (data.type != kNoiseType || data.params.has("seed"));
-        const auto layer = std::make_shared<NetLayer>(instance, narrow<int>(data.requiredOutputs.size()),
-                                                      isKnown ? std::optional(describeLayer(data, *instance)) : std::nullopt);
+        const bool isKnown = findLayerType(data.type) != nullptr && isOpenCvsOwn(*instance, data.type) &&
+                             (data.type != kNoiseType || data.params.has("seed"));
+        const auto layer =
+            std::make_shared<NetLayer>(instance, narrow<int>(data.requiredOutputs.size()),
+                                       isKnown ? std::optional(describeLayer(data, *instance)) : std::nullopt);
         Node node{.op = data.type, .name = data.name, .definition = layer};
-        const std::vector<TensorType> results = withContext([&] { return node.label(); }, [&] {
-            // OpenCV's layers would read past the end of no inputs.
-            if (isKnown && data.inputs.empty() && data.type != "Const") fail("it has no input");
-            std::vector<TensorType> inputs;
-            for (const LayerData::Port& port : data.inputs) inputs.push_back(types_[node.inputs.emplace_back(tensorAt(port))]);
-            return layer->resultsFor(inputs);
-        });
+        const std::vector<TensorType> results =
+            withContext([&] { return node.label(); },
+                        [&] {
+                            // OpenCV's layers would read past the end of no inputs.
+                            if (isKnown && data.inputs.empty() && data.type != "Const") fail("it has no input");
+                            std::vector<TensorType> inputs;
+                            for (const LayerData::Port& port : data.inputs)
+                                inputs.push_back(types_[node.inputs.emplace_back(tensorAt(port))]);
+                            return layer->resultsFor(inputs);
+                        });
         for (const TensorType& result : results) node.outputs.push_back(addTensor({data.name}, result));
         if (data.requiredOutputs.empty() && !results.empty()) model_.graph.outputs.push_back(node.outputs[0]);
         outputs_[id] = node.outputs;

@@ -23,7 +23,8 @@ Digest digestOfWeights(const dnn::Net& net) {
 }
 
 bool hasUsersLayers(const dnn::Net& net) {
-    return std::ranges::any_of(layersOf(net), [](const TypedLayer& layer) { return !isOpenCvsOwn(*layer.instance, layer.type); });
+    return std::ranges::any_of(layersOf(net),
+                               [](const TypedLayer& layer) { return !isOpenCvsOwn(*layer.instance, layer.type); });
 }
 
 std::variant<NetOrigin::Translation, std::string> translateLayers(const dnn::Net& net, const GivenInputs& inputs) {
@@ -58,7 +59,8 @@ void NetOrigin::replaceWeights(const std::string& tensor, int index, const Mat& 
     Model model = *onnx_;
     // Only a convolution that the importer has left alone has a filter that is the file's.
     const auto node = std::ranges::find_if(model.graph.nodes, [&](const Node& candidate) {
-        return (candidate.op == "Conv" || candidate.op == "ConvTranspose") && candidate.inputs.size() > 1 && std::ranges::count(candidate.outputs, output) > 0;
+        return (candidate.op == "Conv" || candidate.op == "ConvTranspose") && candidate.inputs.size() > 1 &&
+               std::ranges::count(candidate.outputs, output) > 0;
     });
     if (node == model.graph.nodes.end()) return noteEdit();
     node->inputs[1] = narrow<TensorId>(model.tensors.size());
@@ -69,18 +71,21 @@ void NetOrigin::replaceWeights(const std::string& tensor, int index, const Mat& 
 
 std::variant<NetOrigin::Translation, std::string> NetOrigin::translate(const dnn::Net& net, const GivenInputs& inputs) {
     if (isKnown() && !edited_) edited_ = weightsAsRead_ != digestOfWeights(net);
-    if (onnx_ && !edited_ && unsupportedNodes(onnx_->graph).empty() && (cpuError_ || !hasUsersLayers(net))) return Translation{onnx_};
+    if (onnx_ && !edited_ && unsupportedNodes(onnx_->graph).empty() && (cpuError_ || !hasUsersLayers(net)))
+        return Translation{onnx_};
     if (cpuError_) return "a model that OpenCV can't read was changed after reading";
     return usesNewEngine(net) ? translateNewEngine(net, inputs) : translateLayers(net, inputs);
 }
 
-std::variant<NetOrigin::Translation, std::string> NetOrigin::translateNewEngine(const dnn::Net& net, const GivenInputs& inputs) const {
+std::variant<NetOrigin::Translation, std::string> NetOrigin::translateNewEngine(const dnn::Net& net,
+                                                                                const GivenInputs& inputs) const {
     const std::string remedy = "; read it with ENGINE_CLASSIC";
     if (edited_) return "a Net of OpenCV's new engine was changed after reading" + remedy;
     if (onnx_) {
         Model model = *onnx_;
         if (!adoptUsersLayers(net, model)) return "a registered layer matches no node of the model" + remedy;
-        if (const auto nodes = unsupportedNodes(model.graph); !nodes.empty()) return nodes[0]->label() + " is not supported";
+        if (const auto nodes = unsupportedNodes(model.graph); !nodes.empty())
+            return nodes[0]->label() + " is not supported";
         return Translation{std::make_shared<const Model>(std::move(model))};
     }
     const std::optional<dnn::Net> classic = readClassic_ ? std::optional(readClassic_()) : std::nullopt;

@@ -34,7 +34,8 @@ public:
 
 private:
     void noteRead(const dnn::Net& net);
-    [[nodiscard]] std::variant<Translation, std::string> translateNewEngine(const dnn::Net& net, const GivenInputs& inputs) const;
+    [[nodiscard]] std::variant<Translation, std::string> translateNewEngine(const dnn::Net& net,
+                                                                            const GivenInputs& inputs) const;
 
     std::shared_ptr<const Model> onnx_;
     std::exception_ptr cpuError_;

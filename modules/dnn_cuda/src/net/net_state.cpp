@@ -43,14 +43,16 @@ NetOrigin& NetState::changeOrigin() {
 }
 
 bool NetState::wantsCuda() const {
-    return options_.forced || isCudaBackend(backend_) || (backend_ == dnn::DNN_BACKEND_DEFAULT && isCudaTarget(target_));
+    return options_.forced || isCudaBackend(backend_) ||
+           (backend_ == dnn::DNN_BACKEND_DEFAULT && isCudaTarget(target_));
 }
 
 void NetState::setInput(dnn::Net& net, const Blob& blob, const std::string& name) {
     const InputName input = findInput(net, name);
     const bool forCuda = wantsCuda() && !noDevice_ && !untranslatable_;
     if (forCuda) {
-        if (input.number < 0 && origin_.onnx() != nullptr) std::ignore = inputNamed(*origin_.onnx(), name);  // lists the inputs
+        if (input.number < 0 && origin_.onnx() != nullptr)
+            std::ignore = inputNamed(*origin_.onnx(), name);  // lists the inputs
         if (input.number < 0) fail("the Net has no input '{}'", name);
         requireBlob(blob.mat, name);
         if (isTranslated_) {
@@ -79,7 +81,8 @@ void NetState::adopt(dnn::Net& net, NetOrigin::Translation translation) {
         labels.push_back(node.label());
     }
     if (!labels.empty()) {
-        reportCpuUse(fmt::format("there is only CPU code for {}", fmt::join(labels, ", ")), "the rest of the Net runs on CUDA");
+        reportCpuUse(fmt::format("there is only CPU code for {}", fmt::join(labels, ", ")),
+                     "the rest of the Net runs on CUDA");
         // This undoes what OpenCV has fused into them, and has it finalise them again before it runs them itself.
         for (const bool fuses : {!fuses_, fuses_}) setOpenCvsFusion(net, fuses);
     }
@@ -123,17 +126,21 @@ bool NetState::prepareForward(dnn::Net& net) {
 const std::vector<TensorId>& NetState::resolve(const dnn::Net& net, const std::string& name) {
     if (const auto known = resolved_.find(name); known != resolved_.end()) return known->second;
     std::vector<TensorId> tensors;
-    for (const String& one : name.empty() ? defaultOutputs(net) : std::vector{name}) tensors = joined(tensors, tensorsNamed(*translation_.model, one));
+    for (const String& one : name.empty() ? defaultOutputs(net) : std::vector{name})
+        tensors = joined(tensors, tensorsNamed(*translation_.model, one));
     if (tensors.empty()) fail("the layer '{}' has no output", name);
     return resolved_[name] = tensors;
 }
 
-std::vector<std::vector<Mat>> NetState::forward(const dnn::Net& net, const std::vector<std::string>& names, Ports ports) {
+std::vector<std::vector<Mat>> NetState::forward(const dnn::Net& net, const std::vector<std::string>& names,
+                                                Ports ports) {
     if (names.empty()) fail("no output is named");
     Session& session = session_.value();
     inputs_.passToSession(session, translation_);
     const bool targetIsForced = options_.forced && options_.executor == Executor::Gpu;
-    session.setTarget(targetIsForced ? options_.target : target_ == dnn::DNN_TARGET_CUDA_FP16 ? Target::Fp16 : Target::Fp32);
+    session.setTarget(targetIsForced                         ? options_.target
+                      : target_ == dnn::DNN_TARGET_CUDA_FP16 ? Target::Fp16
+                                                             : Target::Fp32);
     session.setOptimizations(fuses_ ? options_.optimizations : options_.optimizations.unfused());
 
     std::vector<std::vector<Mat>> results;
@@ -166,7 +173,8 @@ std::optional<std::vector<double>> NetState::layerTicks(const dnn::Net& net) con
         ticks.at(layer) += amount;
     };
     for (const auto& executable : session_.value().executables()) {
-        for (const StepTime& step : executable->stepTimes()) charge(step.origin, step.microseconds * 1e-6 * getTickFrequency());
+        for (const StepTime& step : executable->stepTimes())
+            charge(step.origin, step.microseconds * 1e-6 * getTickFrequency());
     }
     for (const CpuLayer& cpu : cpuLayers_) charge(cpu.node->name, static_cast<double>(cpu.ticks));
     return ticks;

@@ -31,10 +31,13 @@ int64 Net::getPerfProfile(std::vector<double>& timings) {
 }
 
 #if CV_VERSION_MAJOR >= 5
-void Net::getPerfProfile(std::vector<std::string>& names, std::vector<std::string>& timems, std::vector<std::string>& counts) const {
+void Net::getPerfProfile(std::vector<std::string>& names, std::vector<std::string>& timems,
+                         std::vector<std::string>& counts) const {
     using Column = std::vector<std::string>;
     const auto ticks = getProfilingMode() == DNN_PROFILE_NONE ? std::nullopt : layerTicksOf(*this);
-    if (!ticks) return callStock<overload<void(Column&, Column&, Column&) const>(&Net::getPerfProfile)>(*this, names, timems, counts);
+    if (!ticks)
+        return callStock<overload<void(Column&, Column&, Column&) const>(&Net::getPerfProfile)>(*this, names, timems,
+                                                                                                counts);
 
     using Total = std::pair<double, int>;
     std::map<std::string, Total> totals;
@@ -42,7 +45,8 @@ void Net::getPerfProfile(std::vector<std::string>& names, std::vector<std::strin
     for (std::size_t i = 0; i < layers.size(); ++i) {
         if ((*ticks)[i] == 0) continue;
         const auto& [type, instance] = layers[i];
-        auto& [milliseconds, count] = totals[getProfilingMode() == DNN_PROFILE_SUMMARY ? type : instance->name + " (" + type + ")"];
+        auto& [milliseconds, count] =
+            totals[getProfilingMode() == DNN_PROFILE_SUMMARY ? type : instance->name + " (" + type + ")"];
         milliseconds += 1000 * (*ticks)[i] / getTickFrequency();
         ++count;
     }

@@ -31,7 +31,8 @@ CV__DNN_INLINE_NS_BEGIN
 
 Net readNetFromONNX(const String& onnxFile ENGINE_PARAMETER) {
     constexpr auto kOurs = overload<Net(const String& ENGINE_PARAMETER)>(&readNetFromONNX);
-    return dnn_cuda::readOnnx([&] { return Source::ofFile(onnxFile); }, [&] { return callStock<kOurs>(onnxFile ENGINE_ARGUMENT); });
+    return dnn_cuda::readOnnx([&] { return Source::ofFile(onnxFile); },
+                              [&] { return callStock<kOurs>(onnxFile ENGINE_ARGUMENT); });
 }
 
 Net readNetFromONNX(const char* buffer, size_t sizeBuffer ENGINE_PARAMETER) {
@@ -45,7 +46,8 @@ Net readNetFromONNX(const Bytes& buffer ENGINE_PARAMETER) {
 }
 
 Net readNet(const String& model, const String& config, const String& framework ENGINE_PARAMETER) {
-    if (framework.empty() ? extensionOf(model) == ".onnx" : toLowerCase(framework) == "onnx") return readNetFromONNX(model ENGINE_ARGUMENT);
+    if (framework.empty() ? extensionOf(model) == ".onnx" : toLowerCase(framework) == "onnx")
+        return readNetFromONNX(model ENGINE_ARGUMENT);
     constexpr auto kOurs = overload<Net(const String&, const String&, const String& ENGINE_PARAMETER)>(&readNet);
     const Net net = callStock<kOurs>(model, config, framework ENGINE_ARGUMENT);
     const bool swapped = extensionOf(model) == ".pbtxt" || extensionOf(config) == ".pb";

@@ -50,9 +50,11 @@ dnn::Net readOnnx(const std::function<onnx::Source()>& open, const std::function
         try {
             // It would take the weights for empty, and then crash or compute nonsense.
             if (CV_VERSION_MAJOR < 5 && source.hasExternalData())
-                CV_Error(cv::Error::StsNotImplemented, "OpenCV can't read ONNX's external data, so this Net runs on CUDA alone");
+                CV_Error(cv::Error::StsNotImplemented,
+                         "OpenCV can't read ONNX's external data, so this Net runs on CUDA alone");
             net = stock();
-            if (net.empty()) CV_Error(cv::Error::StsError, "OpenCV can't read this model, so this Net runs on CUDA alone");
+            if (net.empty())
+                CV_Error(cv::Error::StsError, "OpenCV can't read this model, so this Net runs on CUDA alone");
         } catch (const std::exception&) {
             if (!model) throw Error(importError);
             requireSupported(*model);

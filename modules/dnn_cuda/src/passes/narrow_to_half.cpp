@@ -101,8 +101,7 @@ std::vector<Uses> findUses(const Program& program, const WeightRanges& ranges, A
             if (op.isProduct() || op.is<Attention>() || leadsToProduct[op.output]) leadsToProduct[read] = true;
             if (isSoftmax(op)) uses[aliases.find(read)].logits = true;
         }
-        if (makesFeatureMap(op) && leadsToProduct[op.output])
-            uses[aliases.find(op.output)].featureMap = true;
+        if (makesFeatureMap(op) && leadsToProduct[op.output]) uses[aliases.find(op.output)].featureMap = true;
         for (const ValueId factor : std::span(op.inputs).first(halfFactorsOf(op, program, ranges, aliases)))
             uses[aliases.find(factor)].multiplied = true;
     }

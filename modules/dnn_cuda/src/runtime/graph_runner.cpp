@@ -26,17 +26,18 @@ HostRunner runnerFor(const RunnerContext& context, HostCall call) {
         const Node& node = *call.node;
         std::vector<Tensor> inputs;
         for (const TensorId id : node.reads()) inputs.push_back(backend.toHost(call.argument(id, slots)));
-        return withContext([&] { return node.label(); }, [&] {
-            std::vector<Tensor> outputs = node.definition->run(inputs);
-            if (outputs.size() < node.outputs.size()) fail("it gave {} outputs, not {}", outputs.size(), node.outputs.size());
-            outputs.resize(node.outputs.size());
-            return outputs;
-        });
+        return withContext([&] { return node.label(); },
+                           [&] {
+                               std::vector<Tensor> outputs = node.definition->run(inputs);
+                               if (outputs.size() < node.outputs.size())
+                                   fail("it gave {} outputs, not {}", outputs.size(), node.outputs.size());
+                               outputs.resize(node.outputs.size());
+                               return outputs;
+                           });
     };
 }
 
-
-}
+}  // namespace
 
 struct GraphRunner::Stage {
     Digest position;

@@ -44,13 +44,15 @@ Tensor Session::requiredInput(TensorId id) const {
 }
 
 std::vector<Tensor> Session::run(Target target, const std::vector<TensorId>& outputs) {
-    Request* request =
-        requests_.find([&](const Request& known) { return known.target == target && known.optimizations == options_.optimizations && known.outputs == outputs; });
+    Request* request = requests_.find([&](const Request& known) {
+        return known.target == target && known.optimizations == options_.optimizations && known.outputs == outputs;
+    });
     if (request == nullptr) {
         const Graph& graph = model_->graph;
         const RunnerContext context{*model_, *backend_, weightRanges_, target, options_.optimizations};
-        request = &requests_.insert(
-            {target, options_.optimizations, outputs, GraphRunner(context, graph, Frontier::start(graph, graph.inputs, outputs), outputs)});
+        request =
+            &requests_.insert({target, options_.optimizations, outputs,
+                               GraphRunner(context, graph, Frontier::start(graph, graph.inputs, outputs), outputs)});
     }
     std::ignore = backend_->takeOverflow();
     std::vector<Tensor> results = withContext(

@@ -53,7 +53,12 @@ public:
     /// Without those that join the work of several nodes in one step.
     [[nodiscard]] Optimizations unfused() const {
         using enum Optimization;
-        return without(Attention).without(Gates).without(NormFolding).without(AffineFolding).without(Fusion).without(Siblings);
+        return without(Attention)
+            .without(Gates)
+            .without(NormFolding)
+            .without(AffineFolding)
+            .without(Fusion)
+            .without(Siblings);
     }
 
     bool operator==(const Optimizations&) const = default;

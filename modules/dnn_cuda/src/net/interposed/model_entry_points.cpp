@@ -26,9 +26,11 @@ using Rectangles = std::vector<RotatedRect>;
 CV__DNN_INLINE_NS_BEGIN
 
 Model::Model(const String& model, const String& config) : Model(readNet(model, config)) {}
-ClassificationModel::ClassificationModel(const String& model, const String& config) : ClassificationModel(readNet(model, config)) {}
+ClassificationModel::ClassificationModel(const String& model, const String& config)
+    : ClassificationModel(readNet(model, config)) {}
 KeypointsModel::KeypointsModel(const String& model, const String& config) : KeypointsModel(readNet(model, config)) {}
-SegmentationModel::SegmentationModel(const String& model, const String& config) : SegmentationModel(readNet(model, config)) {}
+SegmentationModel::SegmentationModel(const String& model, const String& config)
+    : SegmentationModel(readNet(model, config)) {}
 DetectionModel::DetectionModel(const String& model, const String& config) : DetectionModel(readNet(model, config)) {}
 
 Model& Model::setPreferableBackend(Backend backendId) {
@@ -58,13 +60,20 @@ std::pair<int, float> ClassificationModel::classify(InputArray frame) {
     return relay<overload<std::pair<int, float>(InputArray)>(&ClassificationModel::classify)>(*this, frame);
 }
 
-void ClassificationModel::classify(InputArray frame, int& classId, float& conf) { std::tie(classId, conf) = classify(frame); }
+void ClassificationModel::classify(InputArray frame, int& classId, float& conf) {
+    std::tie(classId, conf) = classify(frame);
+}
 
-std::vector<Point2f> KeypointsModel::estimate(InputArray frame, float thresh) { return relay<&KeypointsModel::estimate>(*this, frame, thresh); }
+std::vector<Point2f> KeypointsModel::estimate(InputArray frame, float thresh) {
+    return relay<&KeypointsModel::estimate>(*this, frame, thresh);
+}
 
-void SegmentationModel::segment(InputArray frame, OutputArray mask) { relay<&SegmentationModel::segment>(*this, frame, mask); }
+void SegmentationModel::segment(InputArray frame, OutputArray mask) {
+    relay<&SegmentationModel::segment>(*this, frame, mask);
+}
 
-void DetectionModel::detect(InputArray frame, std::vector<int>& classIds, Scores& confidences, std::vector<Rect>& boxes, float confThreshold, float nmsThreshold) {
+void DetectionModel::detect(InputArray frame, std::vector<int>& classIds, Scores& confidences, std::vector<Rect>& boxes,
+                            float confThreshold, float nmsThreshold) {
     relay<&DetectionModel::detect>(*this, frame, classIds, confidences, boxes, confThreshold, nmsThreshold);
 }
 
@@ -72,13 +81,15 @@ std::string TextRecognitionModel::recognize(InputArray frame) const {
     return relay<overload<std::string(InputArray) const>(&TextRecognitionModel::recognize)>(*this, frame);
 }
 
-void TextRecognitionModel::recognize(InputArray frame, InputArrayOfArrays roiRects, std::vector<std::string>& results) const {
+void TextRecognitionModel::recognize(InputArray frame, InputArrayOfArrays roiRects,
+                                     std::vector<std::string>& results) const {
     using Signature = void(InputArray, InputArrayOfArrays, std::vector<std::string>&) const;
     relay<overload<Signature>(&TextRecognitionModel::recognize)>(*this, frame, roiRects, results);
 }
 
 void TextDetectionModel::detect(InputArray frame, Polygons& detections, Scores& confidences) const {
-    relay<overload<void(InputArray, Polygons&, Scores&) const>(&TextDetectionModel::detect)>(*this, frame, detections, confidences);
+    relay<overload<void(InputArray, Polygons&, Scores&) const>(&TextDetectionModel::detect)>(*this, frame, detections,
+                                                                                             confidences);
 }
 
 void TextDetectionModel::detect(InputArray frame, Polygons& detections) const {

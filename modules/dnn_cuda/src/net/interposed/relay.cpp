@@ -16,8 +16,8 @@ constexpr const char* kImageInfo = "im_info";
 
 class RelayLayer final : public dnn::Layer {
 public:
-    bool getMemoryShapes(const std::vector<MatShape>& /*inputs*/, const int /*requiredOutputs*/, std::vector<MatShape>& outputs,
-                         std::vector<MatShape>& /*internals*/) const override {
+    bool getMemoryShapes(const std::vector<MatShape>& /*inputs*/, const int /*requiredOutputs*/,
+                         std::vector<MatShape>& outputs, std::vector<MatShape>& /*internals*/) const override {
         outputs = {toMatShape({1, 1})};
         return false;
     }
@@ -46,8 +46,9 @@ class Relay {
 public:
     Relay(const dnn::Net& real, std::set<String> outputs) {
         static std::once_flag registered;
-        std::call_once(registered, dnn::LayerFactory::registerLayer, kLayerType,
-                       +[](dnn::LayerParams&) -> Ptr<dnn::Layer> { return makePtr<RelayLayer>(); });
+        std::call_once(
+            registered, dnn::LayerFactory::registerLayer, kLayerType,
+            +[](dnn::LayerParams&) -> Ptr<dnn::Layer> { return makePtr<RelayLayer>(); });
         for (const String& name : real.getUnconnectedOutLayersNames()) outputs.insert(name);
         names_.assign(outputs.begin(), outputs.end());
         const bool hasImageInfo = findInput(real, kImageInfo).number >= 0;

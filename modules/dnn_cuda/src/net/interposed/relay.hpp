@@ -1,5 +1,5 @@
-// Where OpenCV was linked with -Bsymbolic-functions, as on Ubuntu, dnn::Model calls its Net without reaching us. For the
-// length of such a call it is given another Net, whose layers run the real one through our entry points.
+// Where OpenCV was linked with -Bsymbolic-functions, as on Ubuntu, dnn::Model calls its Net without reaching us. For
+// the length of such a call it is given another Net, whose layers run the real one through our entry points.
 #pragma once
 
 #include <opencv2/dnn/dnn.hpp>

@@ -13,13 +13,15 @@ Dl_info describe(const void* address) {
     return info;
 }
 
-/// It runs before OpenCV's initialisers (-z initfirst), since those of two versions abort in a protobuf that they share.
+/// It runs before OpenCV's initialisers (-z initfirst), since those of two versions abort in a protobuf that they
+/// share.
 [[gnu::constructor]] void checkInstallation() {
     if (getVersionMajor() != CV_VERSION_MAJOR || getVersionMinor() != CV_VERSION_MINOR) {
-        logLine(fmt::format("this library was built for OpenCV {}, but the program uses {}; build it again", CV_VERSION, getVersionString()));
+        logLine(fmt::format("this library was built for OpenCV {}, but the program uses {}; build it again", CV_VERSION,
+                            getVersionString()));
         std::_Exit(EXIT_FAILURE);
     }
-const Dl_info self = describe(addressOf(&checkInstallation));
+    const Dl_info self = describe(addressOf(&checkInstallation));
     const char* entryPoint = describe(addressOf(&dnn::Net::setPreferableBackend)).dli_sname;
     const void* first = entryPoint != nullptr ? dlsym(RTLD_DEFAULT, entryPoint) : nullptr;
     if (first != nullptr && describe(first).dli_fbase != self.dli_fbase) {

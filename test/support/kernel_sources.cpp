@@ -1,0 +1,32 @@
+#include "support/kernel_sources.hpp"
+
+#include <gtest/gtest.h>
+
+#include "plan/kernel_headers.hpp"
+#include "plan/launcher.hpp"
+
+namespace cv::dnn_cuda::test {
+
+Machine machineOf(int architecture) {
+    return {{"", architecture, 132, std::size_t{architecture < 80 ? 64U : 99U} << 10}};
+}
+
+std::set<std::string> sourcesOf(const Schedule& schedule, const Machine& machine, std::size_t choices) {
+    std::set<std::string> sources;
+    for (const Step& step : schedule.steps) {
+        for (const Choice& choice : proposeChoices(step, machine, choices)) {
+            const Recipe recipe = realizeChoice(step, choice, machine).value();
+            for (const Launch& launch : recipe.launches) sources.insert(std::get<KernelLaunch>(launch).source.text);
+        }
+    }
+    return sources;
+}
+
+void expectKernelsCompile(const Schedule& schedule, int architecture) {
+    const csl::Compiler compiler(architecture, architecture, kernelHeaders(),
+                                 cacheFor(Options::fromEnvironment(), "kernels"));
+    for (const std::string& source : sourcesOf(schedule, machineOf(architecture), 1))
+        EXPECT_TRUE(compiler.compile(source).starts_with("\177ELF"));
+}
+
+}  // namespace cv::dnn_cuda::test
