@@ -32,4 +32,4 @@ template <class T> T max(T, T);
 template <class T> T __shfl_sync(unsigned, T, int);
 template <class T> T __shfl_up_sync(unsigned, T, int);
 template <class T> T __shfl_xor_sync(unsigned, T, int);
-unsigned __isGlobal(const void*);
+[[gnu::const]] unsigned __isGlobal(const void*);

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 NEED_DATA = re.compile(
     r"DNNTestNetwork|Reproducibility|dump|Test_(Caffe|Darknet|Graph_Simplifier|Int8|Model|ONNX|TFLite|TensorFlow|Torch)"
@@ -59,4 +60,4 @@ def main(program: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(os.path.abspath(sys.argv[1])))
+    sys.exit(main(str(Path(sys.argv[1]).resolve())))

@@ -22,7 +22,7 @@ class Mirror:
     def __init__(self, params, blobs):
         pass
 
-    def getMemoryShapes(self, inputs):  # noqa: N802
+    def getMemoryShapes(self, inputs):
         return inputs
 
     def forward(self, inputs):

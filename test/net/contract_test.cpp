@@ -67,7 +67,7 @@ TEST_P(CudaNets, TakeEveryKindOfBlob) {
     const SmallModel model;
     const Mat bytes = randomBlob({1, 3, 12, 10}, CV_8U);
     const Scalar mean(100, 110, 120);
-    Mat scaled(bytes.dims, bytes.size.p, CV_32F);
+    const Mat scaled(bytes.dims, bytes.size.p, CV_32F);
     for (int channel = 0; channel < 3; ++channel)
         bytes.reshape(1, 3).row(channel).convertTo(scaled.reshape(1, 3).row(channel), CV_32F, 0.01,
                                                    -0.01 * mean[channel]);

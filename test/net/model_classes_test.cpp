@@ -16,7 +16,7 @@ protected:
         const auto run = [&](dnn::Backend backend) {
             Model model(path);
             model.setPreferableBackend(backend).setInputParams(1.0 / 255, {32, 32}, {120, 120, 120});
-            const auto first = use(model);
+            auto first = use(model);
             EXPECT_TRUE(use(model) == first);
             EXPECT_EQ(ranOnCuda(model.getNetwork_()), backend == dnn::DNN_BACKEND_CUDA);
             return first;

@@ -1,8 +1,10 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "commands.hpp"
-#include "ops/operator_table.hpp"
+#include "layers/layer_table.hpp"
 
 namespace cv::dnn_cuda::tool {
 
@@ -21,6 +23,15 @@ void listOperators() {
         fmt::print("| {} | {} |\n", family.title, fmt::join(names, ", "));
     }
     fmt::print("\n## Forms that are refused\n\n| Operator | Refuses |\n|---|---|\n{}", limits);
+
+    fmt::print(
+        "\n## OpenCV's layers\n\nThese run on the GPU in [other Nets](nets.md). The table is in `src/layers`.\n\n"
+        "| Family | Layer types |\n|---|---|\n");
+    for (const LayerFamily& family : layerFamilies()) {
+        std::vector<std::string_view> names(family.types.size());
+        std::ranges::transform(family.types, names.begin(), &LayerType::name);
+        fmt::print("| {} | {} |\n", family.title, fmt::join(names, ", "));
+    }
 }
 
 }  // namespace cv::dnn_cuda::tool

@@ -9,12 +9,10 @@
 namespace cv::dnn_cuda {
 namespace {
 
-std::vector<TensorType> typesOf(const std::vector<MatShape>& shapes, const std::vector<int>& depths) {
+std::vector<TensorType> floatsOf(const std::vector<MatShape>& shapes) {
     std::vector<TensorType> types;
-    for (const MatShape& shape : shapes) {
-        const int depth = depths.empty() ? CV_32F : depths[std::min(types.size(), depths.size() - 1)];
-        types.push_back({typeOfDepth(depth), {shape.begin(), shape.end()}});
-    }
+    types.reserve(shapes.size());
+    for (const MatShape& shape : shapes) types.push_back({DataType::Float, {shape.begin(), shape.end()}});
     return types;
 }
 
@@ -40,26 +38,28 @@ void callLayer(const std::vector<TensorType>& inputs, const Action& action) {
 }  // namespace
 
 NetLayer::Needs NetLayer::needsFor(const std::vector<TensorType>& inputs) const {
-    std::vector<MatShape> shapes;
-    std::vector<int> depths;
-    for (const TensorType& input : inputs) {
-        shapes.push_back(toMatShape(input.shape));
-        depths.push_back(depthOf(input.type));
-    }
-    std::vector<MatShape> outputs;
-    std::vector<MatShape> internals;
-    std::vector<int> outputDepths;
-    std::vector<int> internalDepths;
+    std::vector<MatShape> shapes(inputs.size());
+    std::ranges::transform(inputs, shapes.begin(), [](const TensorType& input) { return toMatShape(input.shape); });
+    Needs needs;
     callLayer(inputs, [&] {
         if (description_ && description_->parameters.contains("has_dynamic_shapes") && !shapes.empty())
             instance_->updateMemoryShapes(shapes);
+        std::vector<MatShape> outputs;
+        std::vector<MatShape> internals;
         instance_->getMemoryShapes(shapes, requiredOutputs_, outputs, internals);
+        needs = {floatsOf(outputs), floatsOf(internals)};
 #if CV_VERSION_MAJOR >= 5
+        std::vector<int> depths(inputs.size());
+        std::ranges::transform(inputs, depths.begin(), [](const TensorType& input) { return depthOf(input.type); });
+        std::vector<int> outputDepths;
+        std::vector<int> internalDepths;
         instance_->getTypes(depths, narrow<int>(outputs.size()), narrow<int>(internals.size()), outputDepths,
                             internalDepths);
+        for (std::size_t i = 0; i < outputs.size(); ++i) needs.outputs[i].type = typeOfDepth(outputDepths.at(i));
+        for (std::size_t i = 0; i < internals.size(); ++i) needs.internals[i].type = typeOfDepth(internalDepths.at(i));
 #endif
     });
-    return {typesOf(outputs, outputDepths), typesOf(internals, internalDepths)};
+    return needs;
 }
 
 Terms NetLayer::lower(const NodeContext& c) const {

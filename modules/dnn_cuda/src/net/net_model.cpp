@@ -68,6 +68,7 @@ private:
                             // OpenCV's layers would read past the end of no inputs.
                             if (isKnown && data.inputs.empty() && data.type != "Const") fail("it has no input");
                             std::vector<TensorType> inputs;
+                            inputs.reserve(data.inputs.size());
                             for (const LayerData::Port& port : data.inputs)
                                 inputs.push_back(types_[node.inputs.emplace_back(tensorAt(port))]);
                             return layer->resultsFor(inputs);

@@ -66,7 +66,7 @@ std::vector<Tensor> GraphRunner::run(const std::function<Tensor(TensorId)>& give
     for (const ValueKey& key : start_->frontier.slots) slots.push_back(given(key.owner));
     lastExecutables_.clear();
     for (std::shared_ptr<const Position> position = start_;;) {
-        Stage& stage = stageFor(*position, slots);
+        const Stage& stage = stageFor(*position, slots);
         std::vector<Tensor> outputs = stage.executable->run(slots, stage.next ? Residence::Device : residence);
         lastExecutables_.push_back(stage.executable);
         if (!stage.next) return outputs;
