@@ -108,6 +108,15 @@ TEST_P(BuiltNets, FollowEditsAfterAForward) {
     EXPECT_TRUE(isClose(forward(net, blob), before, kExact));
 }
 
+// OpenCV gives these an output for each input.
+TEST_P(BuiltNets, TakeASettingAsASecondInput) {
+    const Mat x(std::vector{1, 1, 3}, CV_32F, 2);
+    for (const auto& [type, last] : {std::pair("CumSum", 6), std::pair("Dropout", 2)}) {
+        const LayerForm form{type, {}, {x, Mat(1, 1, CV_32F, 2)}};
+        EXPECT_EQ(openForCuda([&] { return netOf(form); }).forward().ptr<float>()[2], last) << type;
+    }
+}
+
 TEST_P(BuiltNets, WorkAfterBadInput) {
     dnn::Net net = openForCuda(plainNet);
     EXPECT_TRUE(failsWith([&] { net.forward(); }, {"'first'", "input 0 has not been set"}));
@@ -138,26 +147,23 @@ TEST_P(BuiltNets, TimeEachLayerThatIsNotFused) {
     }
 }
 
-TEST_P(BuiltNets, KeepPoolingIndicesExactInHalf) {
-    const auto build = [] {
-        dnn::Net net;
-        const int pool = append(net, "pool", "Pooling", {{"kernel_size", 2}, {"stride", 2}});
-        appendConvolution(net, "inner", 3, 3);
-        net.connect(pool, 1,
-                    append(net, "unpool", "MaxUnpool",
-                           {{"pool_k_w", 2},
-                            {"pool_k_h", 2},
-                            {"pool_pad_w", 0},
-                            {"pool_pad_h", 0},
-                            {"pool_stride_w", 2},
-                            {"pool_stride_h", 2}}),
-                    1);
-        appendConvolution(net, "last", 3, 3);
-        return net;
-    };
-    const Mat blob = randomBlob({1, 3, 70, 70});
-    dnn::Net net = openForCuda(build, dnn::DNN_TARGET_CUDA_FP16);
-    EXPECT_TRUE(isClose(forward(net, blob), resultOnCpu(build(), blob), kFp16));
+// The planes have more pixels than FP16 can count.
+TEST_P(BuiltNets, UnpoolWhatTheyPooled) {
+    for (const auto& [side, stride, pad] : {std::tuple(2, 2, 0), std::tuple(3, 2, 1), std::tuple(5, 1, 0)}) {
+        const auto build = [&] {
+            dnn::Net net;
+            const int pool = append(net, "pool", "Pooling", {{"kernel_size", side}, {"stride", stride}, {"pad", pad}});
+            appendConvolution(net, "inner", 3, 3);
+            const Parameters window{{"pool_k_w", side},  {"pool_k_h", side},        {"pool_pad_w", pad},
+                                    {"pool_pad_h", pad}, {"pool_stride_w", stride}, {"pool_stride_h", stride}};
+            net.connect(pool, 1, append(net, "unpool", "MaxUnpool", window), 1);
+            appendConvolution(net, "last", 3, 3);
+            return net;
+        };
+        const Mat blob = randomBlob({1, 3, 70, 61});
+        dnn::Net net = openForCuda(build, dnn::DNN_TARGET_CUDA_FP16);
+        EXPECT_TRUE(isClose(forward(net, blob), resultOnCpu(build(), blob), kFp16)) << side;
+    }
 }
 
 TEST_P(BuiltNets, RunAUsersLayerOnTheCpuAndSaySoOnce) {

@@ -103,6 +103,7 @@ Forms windows() {
         {"Pooling", {{"kernel_size", 3}, {"stride", 2}, {"pad", 1}}, {picture(4, 8, 9)}},
         {"Pooling", {{"kernel_size", 1}, {"stride", 2}}, {picture(4, 4, 6)}},
         {"ROIPooling", {{"pooled_h", 3}, {"pooled_w", 7}, {"spatial_scale", 0.25}}, {picture(), regions}},
+        {"ROIPooling", {{"pooled_h", 2}, {"pooled_w", 3}}, {picture(2, 29, 37), regions.rowRange(0, 3)}},
         {"PSROIPooling", {{"output_dim", 2}, {"group_size", 3}, {"spatial_scale", 0.25}}, {picture(18), regions}},
         {"MaxUnpool",
          {{"pool_k_w", 2},

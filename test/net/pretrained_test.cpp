@@ -108,20 +108,22 @@ TEST_P(PretrainedNets, TfLiteMasksThePerson) {
 }
 
 TEST_P(PretrainedNets, FaceDetectorYnFindsTheFace) {
-    const auto detect = [](dnn::Backend backend) {
+    const auto detect = [](const String& model, dnn::Backend backend) {
         Mat large;
         resize(astronaut(), large, {640, 640});
         Mat faces;
-        FaceDetectorYN::create(pathOf("yunet_n_640_640.onnx"), "", large.size(), 0.8F, 0.3F, 5000, backend)
-            ->detect(large, faces);
+        FaceDetectorYN::create(pathOf(model), "", large.size(), 0.8F, 0.3F, 5000, backend)->detect(large, faces);
         return faces;
     };
-    const Mat expected = detect(dnn::DNN_BACKEND_OPENCV);
+    const Mat expected = detect("yunet_n_640_640.onnx", dnn::DNN_BACKEND_OPENCV);
     ASSERT_EQ(expected.rows, 1);
     const ScopedExecutor scope(GetParam());
-    const Mat faces = detect(dnn::DNN_BACKEND_CUDA);
-    EXPECT_TRUE(isClose(faces, expected));
-    EXPECT_FALSE(isClose(faces, expected, kExact));
+    // The second has the same weights. OpenCV 4 can't read it.
+    for (const char* model : {"yunet_n_640_640.onnx", "yunet_n_dynamic.onnx"}) {
+        const Mat faces = detect(model, dnn::DNN_BACKEND_CUDA);
+        EXPECT_TRUE(isClose(faces, expected)) << model;
+        EXPECT_FALSE(isClose(faces, expected, kExact)) << model;
+    }
 }
 
 #endif

@@ -110,16 +110,16 @@ Outputs argument(LayerCtx c) {
                       c.flag("select_last_index") ? Tie::Last : Tie::First);
 }
 
-Outputs cumulativeSum(LayerCtx c) {
+Term cumulativeSum(LayerCtx c, const Term& x) {
     const Term axis = c.inputCount() > 1 ? c.input(1) : c.scalar(c.real("axis", 0));
-    return c.call("CumSum", {c.input(0), axis},
+    return c.call("CumSum", {x, axis},
                   {{"exclusive", c.integer("exclusive", 0)}, {"reverse", c.integer("reverse", 0)}});
 }
 
 constexpr LayerType kTypes[] = {
     {"Arg", argument},
     {"Compare", scale},
-    {"CumSum", cumulativeSum},
+    {"CumSum", forEachInput<cumulativeSum>},
     {"Eltwise", eltwise},
     {"NaryEltwise", naryEltwise},
     {"Reduce", reduction},

@@ -29,12 +29,14 @@ struct LayerFamily {
 /// Of a supported type.
 [[nodiscard]] Terms lowerLayer(LayerCtx c);
 
-/// For the layers that treat any number of inputs alike. Further outputs repeat the last.
+/// For the layers that treat any number of inputs alike. An output that has no input of its size repeats the first.
 template <auto Function>
 Outputs forEachInput(LayerCtx c) {
     Terms outputs;
-    for (std::size_t i = 0; i < c.results().size(); ++i)
-        outputs.push_back(Function(c, c.input(std::min(i, c.inputCount() - 1))));
+    for (std::size_t i = 0; i < c.results().size(); ++i) {
+        const bool hasOwn = i < c.inputCount() && c.input(i).count() == elementCount(c.resultShape(i));
+        outputs.push_back(Function(c, c.input(hasOwn ? i : 0)));
+    }
     return outputs;
 }
 

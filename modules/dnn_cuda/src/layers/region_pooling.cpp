@@ -2,6 +2,7 @@
 #include "layers/region_pooling.hpp"
 
 #include "ops/interpolation.hpp"
+#include "ops/pooling.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -45,39 +46,65 @@ struct Bins {
     [[nodiscard]] Term excess() const {
         return reduce(Opcode::Maximum, flatten((size + (usualSize() - 1)) / usualSize()), {0});
     }
-    [[nodiscard]] Term taps(std::int64_t times) const {
-        return alongAxis(iota(size.builder(), std::min(times * usualSize(), pixels), DataType::Int32), 4 + axis, kRank);
-    }
+    [[nodiscard]] std::int64_t largestSize(std::int64_t times) const { return std::min(times * usualSize(), pixels); }
 
     int axis;
     std::int64_t pixels, count;
     Term first, size;
 };
 
+/// Takes `maxima` to those over the runs of 1, 2, 4... pixels that start at each pixel, one batch after another. Any
+/// bin is covered by two such runs: gives where they start, and moves `picture` to their batch.
+Terms coverWithRuns(const Bins& bins, std::int64_t times, Term& maxima, Term& picture) {
+    Terms batches{maxima};
+    Term run = Argument(1).like(bins.size);
+    for (std::int64_t length = 2; length <= bins.largestSize(times); length *= 2) {
+        Window pair{{1, 1}, {1, 1}, {1, 1}, {0, 0}};
+        pair.extents[bins.axis] = 2;
+        pair.dilations[bins.axis] = length / 2;
+        batches.push_back(pool(Pool::Kind::Max, batches.back(), pair, spatialExtents(maxima)));
+        picture = select(bins.size >= length, picture + maxima.extent(0), picture);
+        run = select(bins.size >= length, length, run);
+    }
+    maxima = concat(batches, 0);
+    return {bins.first, bins.first + bins.size - run};
+}
+
+Term withTapAxes(const Term& x) { return reshape(x, joined(x.shape(), {1, 1})); }
+
+Term largestOfBins(Term x, Term picture, const Bins& down, const Bins& across, std::int64_t times) {
+    const Terms rows = coverWithRuns(down, times, x, picture);
+    const Terms columns = coverWithRuns(across, times, x, picture);
+    const auto at = [&](int row, int column) {
+        return takeAlong(withTapAxes(x), {0, 2, 3}, {picture, rows[row], columns[column]});
+    };
+    return select(down.size * across.size > 0, maximum(maximum(at(0, 0), at(0, 1)), maximum(at(1, 0), at(1, 1))), 0);
+}
+
+/// Each bin has channels of its own.
+Term meanOfBins(const Term& x, const Term& picture, const Bins& down, const Bins& across, std::int64_t times) {
+    const auto tapsOf = [&](const Bins& bins) {
+        return alongAxis(iota(x.builder(), bins.largestSize(times), DataType::Int32), 4 + bins.axis, kRank);
+    };
+    const Term channel = reshape(iota(x.builder(), x.extent(1), DataType::Int32),
+                                 {1, x.extent(1) / down.count / across.count, down.count, across.count, 1, 1});
+    const Term values = takeAlong(withTapAxes(x), {0, 1, 2, 3},
+                                  {picture, channel, down.first + tapsOf(down), across.first + tapsOf(across)});
+    const Term inside = (tapsOf(down) < down.size) & (tapsOf(across) < across.size);
+    return sum(select(inside, values, 0), {4, 5}) / cast(maximum(down.size * across.size, 1), x.type());
+}
+
 }  // namespace
 
 Term poolRegions(const LayerContext& c) {
-    const Term x = reshape(c.picture(0), joined(c.picture(0).shape(), {1, 1}));
+    const Term x = c.picture(0);
     const Bins down(c, 0);
     const Bins across(c, 1);
     // Read back coarsely, so that one plan serves nearly all frames.
     const std::int64_t times = c.node().readScalar(maximum(maximum(down.excess(), across.excess()), 1));
-    const Term inside = (down.taps(times) < down.size) & (across.taps(times) < across.size);
-    const Term picture = toIndex(columnOf(c, 0));
-    const Term y = down.first + down.taps(times);
-    const Term column = across.first + across.taps(times);
-    const Term area = down.size * across.size;
-    if (!isPositionSensitive(c)) {
-        const Term values = takeAlong(x, {0, 2, 3}, {picture, y, column});
-        return select(
-            area > 0,
-            reduce(Opcode::Maximum, select(inside, values, identity(c.builder(), Opcode::Maximum, x.type())), {4, 5}),
-            0);
-    }
-    const Term channel = reshape(iota(c.builder(), x.extent(1), DataType::Int32),
-                                 {1, c.resultShape()[1], down.count, across.count, 1, 1});
-    const Term values = takeAlong(x, {0, 1, 2, 3}, {picture, channel, y, column});
-    return sum(select(inside, values, 0), {4, 5}) / cast(maximum(area, 1), x.type());
+    const Term picture = clamp(toIndex(columnOf(c, 0)), 0, x.extent(0) - 1);
+    return isPositionSensitive(c) ? meanOfBins(x, picture, down, across, times)
+                                  : largestOfBins(x, picture, down, across, times);
 }
 
 }  // namespace cv::dnn_cuda

@@ -2,7 +2,7 @@
 
 #include "layers/layer_table.hpp"
 #include "layers/region_pooling.hpp"
-#include "ops/indexing.hpp"
+#include "layers/unpooling.hpp"
 #include "ops/pooling.hpp"
 
 namespace cv::dnn_cuda {
@@ -110,19 +110,13 @@ Outputs pooling(LayerCtx c) {
     return {select(sizes > 0, largest, 0), select(sizes > 0, where, -1)};
 }
 
-Outputs maxUnpool(LayerCtx c) {
-    const Term x = c.picture(0);
-    const std::int64_t plane = elementCount(spatialResult(c));
-    const Term within = asIndices(reshape(c.input(1), x.shape()));
-    const Term first = (positions(x, 0, within.type()) * x.extent(1) + positions(x, 1, within.type())) * plane;
-    const Term targets = cast(select((within >= 0) & (within < plane), first + within, -1), DataType::Int64);
-    const Term zeros = expand(c.builder().scalar(x.type(), 0.0), {elementCount(c.resultShape()), 1});
-    return scatterRows(zeros, flatten(targets), reshape(x, {x.count(), 1}), Opcode::Select);
-}
-
 constexpr LayerType kTypes[] = {
-    {"Convolution", convolve}, {"Deconvolution", deconvolve}, {"MaxUnpool", maxUnpool},
-    {"PSROIPooling", pooling}, {"Pooling", pooling},          {"ROIPooling", pooling},
+    {"Convolution", convolve},
+    {"Deconvolution", deconvolve},
+    {"MaxUnpool", [](LayerCtx c) -> Outputs { return unpool(c); }},
+    {"PSROIPooling", pooling},
+    {"Pooling", pooling},
+    {"ROIPooling", pooling},
 };
 
 }  // namespace

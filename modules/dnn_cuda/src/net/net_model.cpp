@@ -25,10 +25,11 @@ private:
         return narrow<TensorId>(types_.size() - 1);
     }
 
-    /// OpenCV 4 computes in floats alone. OpenCV 5 keeps integers, but bytes that meet weights are pixels.
+    /// OpenCV 4 computes in floats alone. OpenCV 5 keeps a blob's type, but weights need floats, and bytes are then
+    /// pixels.
     [[nodiscard]] bool becomesFloat(DataType type) const {
-        if (CV_VERSION_MAJOR < 5 || isFloat(type)) return true;
-        for (int id = 1; type == DataType::UInt8 && id < std::ssize(outputs_); ++id) {
+        if (CV_VERSION_MAJOR < 5) return true;
+        for (int id = 1; (isFloat(type) || type == DataType::UInt8) && id < std::ssize(outputs_); ++id) {
             if (std::ranges::count(layerData(net_, id).params.blobs, CV_32F, &Mat::depth) > 0) return true;
         }
         return false;
