@@ -1,5 +1,7 @@
 #include <ranges>
 
+#include <opencv2/dnn/all_layers.hpp>
+
 #include "net/engines.hpp"
 #include "net/mat_bridge.hpp"
 #include "net/net_fixture.hpp"
@@ -139,6 +141,7 @@ TEST_P(CudaNets, RunWhatOpenCvRejectsAndGiveItsShapesAndTypes) {
         m.node("CumSum", {m.node("Mod", {x, m.scalar(3, DataType::Int64)}), m.scalar(0, DataType::Int64)});
     const Name total = m.node("ReduceMax", {sums}, {{"keepdims", 0}});
     dnn::Net net = readForCuda(m.output(sums, DataType::Int64).output(total, DataType::Int64));
+    EXPECT_THROW(net.setParam(1000, 0, Mat()), Exception);  // and so is no edit
     EXPECT_EQ(net.getUnconnectedOutLayersNames(), (std::vector<String>{sums, total}));
     const bool asDeclared = CV_VERSION_MAJOR >= 5;
     const DataType type = asDeclared ? DataType::Int64 : DataType::Float;
@@ -182,6 +185,7 @@ TEST_P(CudaNets, FollowOtherEditsOfAClassicNet) {
     if (usesNewEngine(read(SmallModel()))) GTEST_SKIP() << "OpenCV's new engine has no such edits";
     const std::vector<std::function<void(dnn::Net&)>> edits{
         [](dnn::Net& net) { net.getLayer(1)->blobs[0].ptr<float>()[5] += 1; },
+        [](dnn::Net& net) { net.getLayer(1).dynamicCast<dnn::ConvolutionLayer>()->dilations = {2, 2}; },
         [](dnn::Net& net) {
             dnn::LayerParams parameters;
             net.addLayerToPrev("more", "ReLU", parameters);

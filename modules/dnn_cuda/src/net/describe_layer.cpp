@@ -83,6 +83,15 @@ void evenOutVersions(const LayerData& data, Parameters to) {
 
 }  // namespace
 
+Digest digestOfFields(const dnn::Layer& instance) {
+    LayerDescription layer;
+    readPublicFields(&instance, Parameters(layer));
+    Digester digester;
+    for (const auto& [name, value] : layer.parameters)
+        std::visit([&](const auto& elements) { digester.add(elements); }, value);
+    return digester.finish();
+}
+
 LayerDescription describeLayer(const LayerData& data, const dnn::Layer& instance) {
     LayerDescription layer{data.type};
     for (const auto& [name, value] : data.params)

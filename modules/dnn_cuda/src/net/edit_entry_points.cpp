@@ -8,10 +8,21 @@ using cv::dnn_cuda::overload;
 namespace cv::dnn {
 namespace {
 
-template <auto Method, class... Arguments>
-decltype(auto) edit(Net& net, Arguments&&... arguments) {
+void noteEdit(const Net& net) {
     if (auto* state = dnn_cuda::NetState::find(net)) state->changeOrigin().noteEdit();
-    return dnn_cuda::callStock<Method>(net, std::forward<Arguments>(arguments)...);
+}
+
+/// One that OpenCV refuses changes nothing.
+template <auto Method, class... Arguments>
+auto edit(Net& net, Arguments&&... arguments) {
+    if constexpr (std::is_void_v<std::invoke_result_t<decltype(Method), Net&, Arguments...>>) {
+        dnn_cuda::callStock<Method>(net, std::forward<Arguments>(arguments)...);
+        noteEdit(net);
+    } else {
+        const auto result = dnn_cuda::callStock<Method>(net, std::forward<Arguments>(arguments)...);
+        noteEdit(net);
+        return result;
+    }
 }
 
 using AddLayer = int(const String&, const String&, LayerParams&);

@@ -1,5 +1,7 @@
 #include "net/layer_data.hpp"
 
+#include <algorithm>
+
 #include "support/fail.hpp"
 
 namespace cv::dnn_cuda {
@@ -30,10 +32,8 @@ LayerData& inputLayerData(const dnn::Net& net) {
 const LayerData& layerData(const dnn::Net& net, int id) {
     const LayerData& data = uncheckedData(net, id);
     require(data.id == id && net.getLayerId(data.name) == id);
-    for (std::size_t i = 0; i < data.inputs.size(); ++i) {
-        if (data.inputs[i].layer < 0) fail("input {} of the layer '{}' is not connected", i, data.name);
-    }
-    require(net.getLayerInputs(id).size() == data.inputs.size());
+    const bool hasGap = std::ranges::count(data.inputs, LayerData::kUnconnected, &LayerData::Port::layer) > 0;
+    require(hasGap || net.getLayerInputs(id).size() == data.inputs.size());
     return data;
 }
 

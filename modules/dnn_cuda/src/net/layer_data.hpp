@@ -10,6 +10,7 @@ namespace cv::dnn_cuda {
 
 /// How OpenCV's record of a layer starts, in every version from 4.6 to 5.0.
 struct LayerData {
+    static constexpr int kUnconnected = -1;
     struct Port {
         int layer;
         int index;

@@ -48,6 +48,7 @@ private:
     }
 
     [[nodiscard]] TensorId tensorAt(const LayerData::Port& port) const {
+        if (port.layer == LayerData::kUnconnected) fail("one of its inputs is not connected");
         const std::vector<TensorId>& all = outputs_.at(port.layer);
         if (port.index < std::ssize(all) && all[port.index] != kAbsent) return all[port.index];
         if (port.layer == 0) fail("the Net's input {} has not been set", port.index);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/tensor_names.hpp"
+#include "net/describe_layer.hpp"
 #include "net/engines.hpp"
 #include "net/layer_data.hpp"
 #include "net/layer_registry.hpp"
@@ -12,13 +13,19 @@
 namespace cv::dnn_cuda {
 namespace {
 
-/// Programs write to a layer's blobs through no function of ours, so we can only look.
+/// Programs write to a layer's blobs and fields through no function of ours, so we can only look.
 Digest digestOfWeights(const dnn::Net& net) {
     Digester digester;
     for (const TypedLayer& layer : layersOf(net)) {
         digester.add(layer.instance->blobs.size());
         for (const Mat& blob : layer.instance->blobs) digester.add(digestOf(viewOf(blob).bytes()));
     }
+    return digester.finish();
+}
+
+Digest digestOfAllFields(const dnn::Net& net) {
+    Digester digester;
+    for (const TypedLayer& layer : layersOf(net)) digester.add(digestOfFields(*layer.instance));
     return digester.finish();
 }
 
@@ -39,7 +46,13 @@ std::variant<NetOrigin::Translation, std::string> translateLayers(const dnn::Net
 
 void NetOrigin::noteRead(const dnn::Net& net) {
     weightsAsRead_ = digestOfWeights(net);
+    fieldsAsRead_ = digestOfAllFields(net);
     edited_ = false;
+}
+
+void NetOrigin::stopWatchingFields(const dnn::Net& net) {
+    if (fieldsAsRead_ && !edited_) edited_ = fieldsAsRead_ != digestOfAllFields(net);
+    fieldsAsRead_.reset();
 }
 
 void NetOrigin::setOnnx(const dnn::Net& net, Model model, std::exception_ptr cpuError) {
@@ -70,7 +83,8 @@ void NetOrigin::replaceWeights(const std::string& tensor, int index, const Mat& 
 }
 
 std::variant<NetOrigin::Translation, std::string> NetOrigin::translate(const dnn::Net& net, const GivenInputs& inputs) {
-    if (isKnown() && !edited_) edited_ = weightsAsRead_ != digestOfWeights(net);
+    if (isKnown() && !edited_)
+        edited_ = weightsAsRead_ != digestOfWeights(net) || (fieldsAsRead_ && fieldsAsRead_ != digestOfAllFields(net));
     if (onnx_ && !edited_ && unsupportedNodes(onnx_->graph).empty() && (cpuError_ || !hasUsersLayers(net)))
         return Translation{onnx_};
     if (cpuError_) return "a model that OpenCV can't read was changed after reading";

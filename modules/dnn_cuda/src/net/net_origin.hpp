@@ -18,6 +18,8 @@ public:
     [[nodiscard]] bool isKnown() const { return weightsAsRead_.has_value(); }
 
     void noteEdit() { edited_ = true; }
+    /// Before each forward on the CPU, in which the layers write to their own public fields.
+    void stopWatchingFields(const dnn::Net& net);
     /// The new engine's setParam.
     void replaceWeights(const std::string& tensor, int index, const Mat& blob);
 
@@ -40,7 +42,7 @@ private:
     std::shared_ptr<const Model> onnx_;
     std::exception_ptr cpuError_;
     std::function<dnn::Net()> readClassic_;
-    std::optional<Digest> weightsAsRead_;
+    std::optional<Digest> weightsAsRead_, fieldsAsRead_;
     bool edited_ = false;
 };
 

@@ -118,6 +118,7 @@ bool NetState::prepareForward(dnn::Net& net) {
     }
     if (origin_.cpuError()) std::rethrow_exception(origin_.cpuError());
     inputs_.passToOpenCv(net, session());
+    origin_.stopWatchingFields(net);
     lastResults_.reset();
     isTranslated_ = false;  // as in OpenCV, a change of backend sees the blobs as they are then
     return false;
