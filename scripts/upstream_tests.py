@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 NEED_DATA = re.compile(
-    r"DNNTestNetwork|Reproducibility|dump|Test_(Caffe|Darknet|Graph_Simplifier|Int8|Model|ONNX|TFLite|TensorFlow|Torch)"
+    r"DNNTestNetwork|Reproducibility|dump"
+    r"|Test_(Caffe|Darknet|Graph_Simplifier|Int8|Model|ONNX|TFLite|TensorFlow|Torch|YOLO)"
 )
 # It says that a layer which OpenCV's own backend leaves apart took some time. We fuse more of them.
 NOT_FUSED = "Expected: (testTimings[i]) != (0.0)"
