@@ -17,5 +17,5 @@ target_link_options(opencv_dnn_cuda PRIVATE LINKER:-z,initfirst)  # see checkIns
 # first on the command line and is kept from --as-needed.
 add_library(dnn_cuda INTERFACE)
 add_library(OpenCVDnnCuda::dnn_cuda ALIAS dnn_cuda)
-target_link_libraries(dnn_cuda INTERFACE opencv_dnn_cuda opencv_core opencv_dnn)
+target_link_libraries(dnn_cuda INTERFACE opencv_dnn_cuda dnn_cuda_core opencv_core opencv_dnn)
 target_link_options(dnn_cuda INTERFACE "LINKER:--push-state,--no-as-needed,$<TARGET_FILE:opencv_dnn_cuda>,--pop-state")

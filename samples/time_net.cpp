@@ -1,20 +1,16 @@
 // Times setInput + forward of all outputs on a random blob, with nothing but OpenCV's API, and prints JSON:
 // time_net MODEL [CONFIG] fp32|fp16 EXTENT...
 #include <algorithm>
-#include <chrono>
 #include <iostream>
-#include <thread>
 
 #include <opencv2/dnn.hpp>
 #include <opencv2/dnn_superres.hpp>
 
+#include "timing.hpp"
+
 namespace {
 
 void run(std::vector<std::string> arguments) {
-    constexpr std::size_t kFewestFrames = 10;
-    constexpr double kMillisecondsToSpend = 700;
-    constexpr std::size_t kPacedFrames = 21;
-    constexpr std::chrono::milliseconds kFramePeriod(33);
     if (arguments.size() < 4) throw std::runtime_error("usage: time_net MODEL [CONFIG] fp32|fp16 EXTENT...");
     std::string config;
     if (arguments[1] != "fp32" && arguments[1] != "fp16") {
@@ -34,30 +30,15 @@ void run(std::vector<std::string> arguments) {
     net.setPreferableTarget(arguments[1] == "fp16" ? cv::dnn::DNN_TARGET_CUDA_FP16 : cv::dnn::DNN_TARGET_CUDA);
     const std::vector<std::string> names = net.getUnconnectedOutLayersNames();
     std::vector<cv::Mat> outputs;
-    const auto timeFrame = [&] {
-        cv::TickMeter timer;
-        timer.start();
+    const auto frame = [&] {
         net.setInput(blob);
         net.forward(outputs, names);
-        timer.stop();
-        return timer.getTimeMilli();
     };
 
-    const double first = timeFrame();
-    std::vector<double> times;
-    double spent = 0;
-    while (times.size() < kFewestFrames || spent < kMillisecondsToSpend) spent += times.emplace_back(timeFrame());
-    std::ranges::sort(times);
-
-    // As from a camera: between frames, threads sleep and caches cool.
-    std::vector<double> paced(kPacedFrames);
-    for (double& time : paced) {
-        std::this_thread::sleep_for(kFramePeriod);
-        time = timeFrame();
-    }
-    std::ranges::sort(paced);
+    const double first = millisecondsOf(frame);
+    const std::vector<double> times = timeBackToBack(frame);
     std::cout << cv::format(R"({"host_ms": %.4f, "host_p99_ms": %.4f, "paced_ms": %.4f, "first_forward_ms": %.0f})",
-                            times[times.size() / 2], times[times.size() * 99 / 100], paced[kPacedFrames / 2], first)
+                            percentile(times, 50), percentile(times, 99), percentile(timePaced(frame), 50), first)
               << '\n';
 }
 

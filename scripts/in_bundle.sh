@@ -5,6 +5,7 @@
 set -euo pipefail
 bundle=$(cd "$(dirname "$0")" && pwd)
 export PATH=$bundle/bin:$PATH DNN_CUDA_BUILD=$bundle DNN_CUDA_TEST_PICTURE=$bundle/astronaut.npy
+export DNN_CUDA_STORED_FILES=$bundle/stored
 export LD_LIBRARY_PATH=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}:${CUDA_HOME:-/usr/local/cuda}/lib64
 [[ ${1:?usage: run test | run COMMAND...} == test ]] || exec "$@"
 

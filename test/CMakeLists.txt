@@ -20,7 +20,9 @@ function(add_test_program name label)
     PROPERTIES ENVIRONMENT "DNN_CUDA_CACHE=${kernel_cache}" LABELS ${label})
 endfunction()
 
-add_test_program(core_test core csl/*.cpp compiler/*.cpp gpu/*.cpp)
+add_test_program(core_test core csl/*.cpp compiler/*.cpp engine/*.cpp gpu/*.cpp)
+target_link_libraries(core_test PRIVATE ${CMAKE_DL_LIBS})
+set_source_files_properties(engine/engine_file_test.cpp PROPERTIES COMPILE_DEFINITIONS "STORED_FILES=\"${CMAKE_CURRENT_SOURCE_DIR}/stored\"")
 add_test_program(conformance_test core conformance/*.cpp)
 target_compile_definitions(conformance_test PRIVATE "ONNX_DATA=\"${Python3_SITELIB}/onnx/backend/test/data\"")
 

@@ -13,7 +13,7 @@ TEST_P(ControlFlow, ShapesFollowTheData) {
     TestModel m;
     const Name kept = positives(m, m.input({4}));
     m.output(m.node("Mul", {kept, kept})).output(m.node("Shape", {kept}));
-    Session session = m.open(optionsFor(GetParam()));
+    Session session = m.open(settingsFor(GetParam()));
     for (int round = 0; round < 2; ++round) {
         EXPECT_TRUE(isClose(forward(session, floats({4}, {1, -2, 3, 0}))[0], floats({2}, {1, 9}), kExact));
         EXPECT_TRUE(isClose(forward(session, floats({4}, {-1, -2, -3, 0}))[0], floats({0}, {}), kExact));
@@ -26,10 +26,10 @@ TEST_P(ControlFlow, AnInputThatDecidesAShapeCutsNoSegment) {
     TestModel m;
     const Name shape = m.input(Tensor::of(DataType::Int64, {2}, Ints{2, 3}));
     m.output(m.node("Reshape", {m.node("Neg", {m.input({6})}), shape}));
-    Session session = m.open(optionsFor(GetParam()));
+    Session session = m.open(settingsFor(GetParam()));
     for (const Shape& asked : {Shape{2, 3}, {6, 1}, {2, 3}}) {
         EXPECT_EQ(forward(session, Tensor::of(DataType::Int64, {2}, asked))[0].shape(), asked);
-        EXPECT_EQ(session.executables().size(), 1);
+        EXPECT_EQ(session.jobs().size(), 1);
     }
 }
 
@@ -42,7 +42,7 @@ TEST_P(ControlFlow, ABranchMayHaveShapesThatDependOnData) {
     otherwise.output(x);
     const Name condition = m.node("Greater", {m.node("ReduceSum", {x}), m.scalar(0)});
     m.output(m.node("If", {condition}, {{"then_branch", then.graph()}, {"else_branch", otherwise.graph()}}));
-    Session session = m.open(optionsFor(GetParam()));
+    Session session = m.open(settingsFor(GetParam()));
     EXPECT_TRUE(isClose(forward(session, floats({3}, {5, -1, 0.5}))[0], floats({1}, {4}), kExact));
     EXPECT_TRUE(isClose(forward(session, floats({3}, {-5, 1, 2}))[0], floats({3}, {-5, 1, 2}), kExact));
     EXPECT_TRUE(isClose(forward(session, floats({3}, {2, 3, 4}))[0], floats({3}, {1, 2, 3}), kExact));
@@ -69,7 +69,7 @@ TestModel doubling(std::int64_t size) {
 
 TEST_P(ControlFlow, ALoopRunsAsLongAsItsConditionHolds) {
     for (const std::int64_t size : {1, 50000}) {
-        Session session = doubling(size).open(optionsFor(GetParam()));
+        Session session = doubling(size).open(settingsFor(GetParam()));
         const auto from = [&](double start) {
             return forward(session, floats({size}, std::vector<double>(size, start)));
         };
@@ -84,7 +84,7 @@ TEST_P(ControlFlow, ComputedIndicesNeverLeaveTheTensor) {
     const Name at = m.input(Tensor::of(DataType::Int64, {3}, Ints{INT64_MAX, -1, INT64_MIN}));
     const Name x = m.input(floats({4}, {1, 2, 3, 4}));
     m.output(m.node("Gather", {x, at})).output(m.node("ScatterElements", {x, at, m.constant(floats({3}, {7, 8, 9}))}));
-    EXPECT_TRUE(isClose(m.run(optionsFor(GetParam())), {floats({3}, {4, 4, 1}), floats({4}, {1, 2, 3, 8})}, kExact));
+    EXPECT_TRUE(isClose(m.run(settingsFor(GetParam())), {floats({3}, {4, 4, 1}), floats({4}, {1, 2, 3, 8})}, kExact));
 }
 
 INSTANTIATE_ON_EACH_EXECUTOR(ControlFlow);

@@ -1,3 +1,6 @@
+#include "passes/passes.hpp"
+#include "pipeline/box_decoding.hpp"
+#include "pipeline/frames.hpp"
 #include "plan/families.hpp"
 #include "support/checks.hpp"
 #include "support/kernel_sources.hpp"
@@ -10,16 +13,17 @@ class Layers : public testing::TestWithParam<LayerCase> {};
 
 TEST_P(Layers, CompileForOldAndNewGpus) {
     const TestModel model = GetParam().model();
-    for (const auto& [architecture, target] : {std::pair{75, Target::Fp16}, {86, Target::Fp32}, {90, Target::Fp16}}) {
-        expectKernelsCompile(model.schedule(target), architecture);
+    for (const auto& [architecture, precision] :
+         {std::pair{75, Precision::Fp16}, {86, Precision::Fp32}, {90, Precision::Fp16}}) {
+        expectKernelsCompile(model.schedule(precision), architecture);
     }
 }
 
 TEST_P(Layers, KeepTheirResultsWhenOptimised) {
     const TestModel model = GetParam().model();
     const std::vector<Tensor> expected = model.run(plainReference());
-    EXPECT_TRUE(isClose(model.run(optionsFor(Executor::Reference)), expected, kFp32));
-    EXPECT_TRUE(isClose(model.run(optionsFor(Executor::Reference, Target::Fp16)), expected, kFp16));
+    EXPECT_TRUE(isClose(model.run(settingsFor(Executor::Reference)), expected, kFp32));
+    EXPECT_TRUE(isClose(model.run(settingsFor(Executor::Reference, Precision::Fp16)), expected, kFp16));
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Layers, testing::ValuesIn(layerCases()), kByName);
@@ -35,8 +39,8 @@ TestModel convolutionNet(const Shape& input) {
 
 TEST(KernelSources, AreTheSameForAnotherImageSizeAndBatch) {
     const Machine machine = machineOf(90);
-    const Schedule first = convolutionNet({1, 3, 40, 40}).schedule(Target::Fp16);
-    const Schedule second = convolutionNet({3, 3, 47, 31}).schedule(Target::Fp16);
+    const Schedule first = convolutionNet({1, 3, 40, 40}).schedule(Precision::Fp16);
+    const Schedule second = convolutionNet({3, 3, 47, 31}).schedule(Precision::Fp16);
     ASSERT_EQ(first.steps.size(), second.steps.size());
     for (std::size_t i = 0; i < first.steps.size(); ++i) {
         const Choice choice = proposeChoices(first.steps[i], machine, 1)[0];
@@ -52,6 +56,23 @@ TEST(KernelSources, HoldNoNameFromTheModel) {
     m.output(m.node("Relu", {m.conv(m.input({1, 3, 8, 8}), {8, 3, 3, 3})}));
     for (const std::string& source : sourcesOf(m.schedule(), machineOf(90), 3))
         EXPECT_EQ(source.find("#error"), std::string::npos);
+}
+
+TEST(KernelSources, CompileForFramesAndBoxes) {
+    for (const auto& [architecture, layout] : {std::pair{75, BoxLayout::Darknet}, {90, BoxLayout::Yolov8}}) {
+        Builder builder;
+        const Term records = builder.input(DataType::Int32, {2, kRecordWords});
+        const Term blob = readFrames(records, {}, {architecture == 90 ? 3 : 1, 64, 64}) * 0.5;
+        const Terms boxes = decodeBoxes(
+            {{builder.input(DataType::Float, layout == BoxLayout::Yolov8 ? Shape{2, 84, 8400} : Shape{2, 1500, 85})},
+             {64, 64},
+             records},
+            {layout});
+        WeightRanges ranges;
+        const Schedule schedule = optimize(builder.finish(joined({blob}, boxes)), Precision::Fp16, {}, ranges);
+        EXPECT_TRUE(schedule.steps[0].is<ReadFrames>() && schedule.steps[0].expression.has(Opcode::Multiply));
+        expectKernelsCompile(schedule, architecture);
+    }
 }
 
 }  // namespace

@@ -26,13 +26,13 @@ TEST(Passes, FuseBatchNormResidualAndActivationIntoTheConvolution) {
     const Schedule schedule = m.schedule();
     ASSERT_EQ(schedule.steps.size(), 1);
     EXPECT_EQ(schedule.steps[0].operands.size(), 2);  // one bias, and the residual
-    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference)), m.run(plainReference()), kFp32));
+    EXPECT_TRUE(isClose(m.run(settingsFor(Executor::Reference)), m.run(plainReference()), kFp32));
 }
 
 TEST(Passes, KeepFeatureMapsChannelsLastAndInFp16) {
     TestModel m;
     m.output(m.conv(m.conv(m.input({1, 3, 6, 6}), {16, 3, 3, 3}), {4, 16, 1, 1}));
-    const Schedule schedule = m.schedule(Target::Fp16);
+    const Schedule schedule = m.schedule(Precision::Fp16);
     ASSERT_EQ(schedule.steps.size(), 2);
     EXPECT_EQ(schedule.steps[0].inputs[0].type, DataType::Float);
     EXPECT_EQ(schedule.steps[0].output.type, DataType::Half);
@@ -63,7 +63,7 @@ TEST(Passes, MakeOneKernelOfASoftmax) {
 TEST(Passes, FindAttentionInItsSpellings) {
     for (const LayerCase& layer : layerCases()) {
         if (!std::string_view(layer.name).ends_with("Attention")) continue;
-        const std::vector<Step> steps = layer.model().schedule(Target::Fp16).steps;
+        const std::vector<Step> steps = layer.model().schedule(Precision::Fp16).steps;
         EXPECT_EQ(std::ranges::count_if(steps, &Step::is<Attention>), 1) << layer.name;
         EXPECT_EQ(std::ranges::count_if(steps, &Step::reduces), 0) << layer.name;
     }
@@ -82,7 +82,7 @@ TEST(Passes, CopyNothingForConcatsThatExtendEachOther) {
     for (std::int64_t layer = 1; layer <= 5; ++layer)
         parts.push_back(m.conv(m.node("Concat", parts, {{"axis", 1}}), {8, 8 * layer, 1, 1}));
     EXPECT_EQ(m.output(parts.back()).schedule().steps.size(), 6);
-    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference)), m.run(plainReference()), kFp32));
+    EXPECT_TRUE(isClose(m.run(settingsFor(Executor::Reference)), m.run(plainReference()), kFp32));
 }
 
 TEST(Passes, MergeOnlyTheSiblingsThatEndAlike) {
@@ -91,12 +91,12 @@ TEST(Passes, MergeOnlyTheSiblingsThatEndAlike) {
     for (const char* activation : {"Relu", "Tanh", "Relu"})
         m.output(m.conv(m.node(activation, {m.conv(x, {16, 3, 3, 3})}), {4, 16, 1, 1}));
     EXPECT_EQ(m.schedule().steps.size(), 2 + 3);
-    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference)), m.run(plainReference()), kFp32));
+    EXPECT_TRUE(isClose(m.run(settingsFor(Executor::Reference)), m.run(plainReference()), kFp32));
 }
 
 Schedule scheduleOf(std::string_view layer) {
     const std::vector<LayerCase> layers = layerCases();
-    return std::ranges::find(layers, layer, &LayerCase::name)->model().schedule(Target::Fp16);
+    return std::ranges::find(layers, layer, &LayerCase::name)->model().schedule(Precision::Fp16);
 }
 
 TEST(Passes, FoldANormalizationIntoItsProduct) {
@@ -110,7 +110,7 @@ TEST(Passes, GiveAConstantRowTheShiftOfItsNormalization) {
     const Name rows = m.node("Abs", {m.input(floats({2, 512}, std::vector<double>(1024, 3)))});
     const Name y = m.node("LayerNormalization", {rows, m.weights({512}, 1), m.weights({512}, 1)});
     m.output(m.node("MatMul", {y, m.weights({512, 16}, 0.05)}));
-    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference, Target::Fp16)), m.run(plainReference()), kFp16));
+    EXPECT_TRUE(isClose(m.run(settingsFor(Executor::Reference, Precision::Fp16)), m.run(plainReference()), kFp16));
 }
 
 TEST(Passes, ScaleByAGateInItsProduct) {
@@ -125,7 +125,7 @@ TEST(Passes, RollAlongTwoAxesWithOneMap) {
         x = m.node("Concat", {parts[1], parts[0]}, {{"axis", axis}});
     }
     EXPECT_EQ(m.output(m.node("Relu", {x})).schedule().steps.size(), 1);
-    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference)), m.run(plainReference()), kExact));
+    EXPECT_TRUE(isClose(m.run(settingsFor(Executor::Reference)), m.run(plainReference()), kExact));
 }
 
 TEST(Passes, MergeNarrowGroups) { EXPECT_EQ(scheduleOf("Grouped").steps[1].as<Convolution>()->groups, 1); }
@@ -136,7 +136,7 @@ TEST(Passes, ComputeOnlyTheRowsThatAreRead) {
     const Name y = m.node("Add", {m.node("MatMul", {m.node("Softmax", {x}), m.weights({24, 24}, 1)}), x});
     m.output(m.node("Gather", {y, m.scalar(7, DataType::Int64)}, {{"axis", 1}}));
     for (const Step& step : m.schedule().steps) EXPECT_EQ(elementCount(step.expression.shape), 2 * 24);
-    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference)), m.run(plainReference()), kFp32));
+    EXPECT_TRUE(isClose(m.run(settingsFor(Executor::Reference)), m.run(plainReference()), kFp32));
 }
 
 TEST(Passes, KeepTheArenaAtTheLiveTensors) {
@@ -153,7 +153,7 @@ TEST(Precision, LeavesWeightsBeyondItsRangeInFp32) {
         TestModel m;
         m.output(
             m.node("MatMul", {m.input(floats({1, 2}, {1 / weight, 0})), m.constant(floats({2, 1}, {weight, weight}))}));
-        EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference, Target::Fp16))[0], floats({1, 1}, {1}), kFp32));
+        EXPECT_TRUE(isClose(m.run(settingsFor(Executor::Reference, Precision::Fp16))[0], floats({1, 1}, {1}), kFp32));
     }
 }
 
@@ -164,7 +164,7 @@ TEST(Precision, NarrowsAnInputOnlyIfAllReadersWould) {
             const Name x = m.input({1, 3, 9, 9});
             m.output(m.conv(x, {8, 3, window, window}));
             if (alsoAdded) m.output(m.node("Add", {x, x}));
-            Schedule schedule = m.schedule(Target::Fp16);
+            Schedule schedule = m.schedule(Precision::Fp16);
             narrowInput(schedule, schedule.inputs[0]);
             EXPECT_EQ(schedule.buffers[schedule.inputs[0]].type, alsoAdded ? DataType::Float : DataType::Half);
         }
@@ -177,7 +177,7 @@ TEST(Precision, LeavesMasksAndLogitsInFp32) {
     const Name mask = m.node("Mul", {m.input(floats({4}, {0, 1, 0, 1})), m.scalar(-3e38)});
     m.output(m.node("MatMul", {m.node("Softmax", {m.node("Add", {scores, mask})}), m.weights({4, 2}, 1)}));
     testing::internal::CaptureStderr();
-    EXPECT_TRUE(isClose(m.run(optionsFor(Executor::Reference, Target::Fp16)), m.run(plainReference()), kFp16));
+    EXPECT_TRUE(isClose(m.run(settingsFor(Executor::Reference, Precision::Fp16)), m.run(plainReference()), kFp16));
     EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 

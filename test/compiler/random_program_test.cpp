@@ -27,29 +27,29 @@ Schedule reordered(Schedule schedule) {
     return schedule;
 }
 
-void expectSameResults(Target target, const std::function<Optimizations(unsigned seed)>& optimizations) {
+void expectSameResults(Precision precision, const std::function<Optimizations(unsigned seed)>& optimizations) {
     const auto backend = makeReferenceBackend();
     for (unsigned seed = 0; seed < kSeeds; ++seed) {
         const RandomProgram random(seed);
         WeightRanges ranges;
-        const Schedule schedule = optimize(random.program, target, optimizations(seed), ranges);
-        const auto results = backend->load(reordered(schedule))->run(random.inputs, Residence::Host);
-        ASSERT_TRUE(isClose(results, random.evaluatePlainly(), target == Target::Fp16 ? kFp16 : kFp32))
+        const Schedule schedule = optimize(random.program, precision, optimizations(seed), ranges);
+        const auto results = backend->makeQueue()->run({backend->load(reordered(schedule)), random.inputs}, {});
+        ASSERT_TRUE(isClose(results, random.evaluatePlainly(), precision == Precision::Fp16 ? kFp16 : kFp32))
             << "seed " << seed;
     }
 }
 
 TEST(RandomPrograms, KeepTheirResultsWhenOptimised) {
-    expectSameResults(Target::Fp32, [](unsigned) { return Optimizations::all(); });
+    expectSameResults(Precision::Fp32, [](unsigned) { return Optimizations::all(); });
 }
 
 TEST(RandomPrograms, KeepTheirResultsInFp16) {
-    expectSameResults(Target::Fp16, [](unsigned) { return Optimizations::all(); });
+    expectSameResults(Precision::Fp16, [](unsigned) { return Optimizations::all(); });
 }
 
 TEST(RandomPrograms, KeepTheirResultsWithAnyOptimisationOff) {
     constexpr unsigned kPasses = static_cast<unsigned>(Optimization::Branches) + 1;
-    expectSameResults(Target::Fp32, [](unsigned seed) {
+    expectSameResults(Precision::Fp32, [](unsigned seed) {
         return Optimizations::all().without(static_cast<Optimization>(seed % kPasses));
     });
 }

@@ -13,15 +13,15 @@ namespace {
 
 class ReportedFaults : public OnEachExecutor {
 protected:
-    static Options optionsAt(Target target) {
-        Options options = optionsFor(GetParam(), target);
-        options.tuning = Tuning::Off;
-        return options;
+    static Settings settingsAt(Precision precision) {
+        Settings settings = settingsFor(GetParam(), precision);
+        settings.tuning = Tuning::Off;
+        return settings;
     }
 
     static void expectResults(const TestModel& m, const std::vector<Tensor>& expected) {
-        EXPECT_TRUE(isClose(m.run(optionsAt(Target::Fp32)), expected, kFp32));
-        EXPECT_TRUE(isClose(m.run(optionsAt(Target::Fp16)), expected, kFp16));
+        EXPECT_TRUE(isClose(m.run(settingsAt(Precision::Fp32)), expected, kFp32));
+        EXPECT_TRUE(isClose(m.run(settingsAt(Precision::Fp16)), expected, kFp16));
     }
 };
 
@@ -215,8 +215,8 @@ TEST_P(ReportedFaults, DynamicShapes) {
     const Name batch = m.node("Gather", {m.node("Shape", {x}), m.ints({0})});
     m.output(m.node("Reshape", {m.node("Transpose", {x}, {{"perm", Ints{0, 2, 3, 1}}}),
                                 m.node("Concat", {batch, m.ints({-1, 4})}, {{"axis", 0}})}));
-    for (const Target target : {Target::Fp32, Target::Fp16}) {
-        Session session = m.open(optionsAt(target));
+    for (const Precision precision : {Precision::Fp32, Precision::Fp16}) {
+        Session session = m.open(settingsAt(precision));
         EXPECT_EQ(forward(session, counting({1, 8, 4, 6}))[0].shape(), (Shape{1, 48, 4}));
         const Ints channelsLast = offsetsOf({{2, 5, 3, 8}, {120, 3, 1, 15}});
         EXPECT_TRUE(isClose(forward(session, counting({2, 8, 5, 3}))[0],
@@ -235,14 +235,14 @@ TestModel twoBranches(std::int64_t batch) {
 }
 
 TEST_P(ReportedFaults, ChangingBatch) {
-    for (const Target target : {Target::Fp32, Target::Fp16}) {
-        Session session = twoBranches(1).open(optionsAt(target));
+    for (const Precision precision : {Precision::Fp32, Precision::Fp16}) {
+        Session session = twoBranches(1).open(settingsAt(precision));
         std::vector<std::shared_ptr<Executable>> plans;
         for (const int batch : {1, 2, 16, 32, 1}) {
             const TestModel fresh = twoBranches(batch);
             session.setInput(session.model().graph.inputs[1], fresh.inputs()[1]);
-            EXPECT_TRUE(isClose(forward(session, fresh.inputs()[0]), fresh.run(optionsAt(target)), kExact));
-            plans.push_back(session.executables().at(0));
+            EXPECT_TRUE(isClose(forward(session, fresh.inputs()[0]), fresh.run(settingsAt(precision)), kExact));
+            plans.push_back(session.jobs().at(0).executable);
         }
         EXPECT_EQ(plans.front(), plans.back());
     }
@@ -252,7 +252,7 @@ TEST_P(ReportedFaults, EachOutputBelongsToItsOwnFrame) {
     TestModel m;
     const Name x = m.input({1});
     m.output(m.node("Neg", {x})).output(m.node("Expand", {x, m.ints({20000})})).output(m.node("Add", {x, x}));
-    Session session = m.open(optionsAt(Target::Fp16));
+    Session session = m.open(settingsAt(Precision::Fp16));
     float frame = 0;
     std::vector<std::vector<Tensor>> results;
     for (int count = 0; count < 1000; ++count) {

@@ -4,28 +4,28 @@
 #include "runtime/copy_workers.hpp"
 #include "support/checks.hpp"
 #include "support/fail.hpp"
-#include "support/options.hpp"
 #include "support/parallel.hpp"
+#include "support/settings.hpp"
 
 namespace cv::dnn_cuda::test {
 namespace {
 
-TEST(Options, ComeFromTheEnvironmentInAnyCase) {
+TEST(Settings, ComeFromTheEnvironmentInAnyCase) {
     const ScopedVariable force("DNN_CUDA_FORCE", "FP16");
     const ScopedVariable disable("DNN_CUDA_DISABLE", "Fusion, graphs");
     const ScopedVariable architecture("DNN_CUDA_ARCH", "sm_86");
-    const Options options = Options::fromEnvironment();
-    EXPECT_TRUE(options.forced);
-    EXPECT_EQ(options.target, Target::Fp16);
-    EXPECT_EQ(options.architectureCap, 86);
-    EXPECT_FALSE(options.optimizations.has(Optimization::Fusion));
-    EXPECT_FALSE(options.optimizations.has(Optimization::Graphs));
-    EXPECT_TRUE(options.optimizations.has(Optimization::Hoisting));
+    const Settings settings = Settings::fromEnvironment();
+    EXPECT_TRUE(settings.forced);
+    EXPECT_EQ(settings.precision, Precision::Fp16);
+    EXPECT_EQ(settings.architectureCap, 86);
+    EXPECT_FALSE(settings.optimizations.has(Optimization::Fusion));
+    EXPECT_FALSE(settings.optimizations.has(Optimization::Graphs));
+    EXPECT_TRUE(settings.optimizations.has(Optimization::Hoisting));
 }
 
-TEST(Options, NameAValueThatMeansNothing) {
+TEST(Settings, NameAValueThatMeansNothing) {
     const ScopedVariable force("DNN_CUDA_FORCE", "fp8");
-    EXPECT_TRUE(failsWith([] { std::ignore = Options::fromEnvironment(); },
+    EXPECT_TRUE(failsWith([] { std::ignore = Settings::fromEnvironment(); },
                           {"DNN_CUDA_FORCE", "'fp8'", "fp32, fp16, reference"}));
 }
 

@@ -60,8 +60,8 @@ Tensor correctedForWrapping(const Tensor& stored, const Tensor& actual) {
 }
 
 /// False if it was refused.
-bool runCase(const fs::path& folder, const Options& options) try {
-    Session session(std::make_shared<const Model>(onnx::importFile(folder / "model.onnx")), options);
+bool runCase(const fs::path& folder, const Settings& settings) try {
+    Session session(std::make_shared<const Model>(onnx::importFile(folder / "model.onnx")), settings);
     const Graph& graph = session.model().graph;
     const std::vector<Tensor> inputs = readTensors(folder / "test_data_set_0", "input");
     for (std::size_t i = 0; i < graph.inputs.size(); ++i) session.setInput(graph.inputs[i], inputs.at(i));
@@ -69,42 +69,42 @@ bool runCase(const fs::path& folder, const Options& options) try {
     std::vector<Tensor> expected = readTensors(folder / "test_data_set_0", "output");
     if (graph.nodes[0].op == "QLinearMatMul") expected[0] = correctedForWrapping(expected[0], outputs[0]);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-        EXPECT_TRUE(options.target == Target::Fp16 ? isClose(outputs[i], expected.at(i), kFp16)
-                                                   : conforms(outputs[i], expected.at(i)))
+        EXPECT_TRUE(settings.precision == Precision::Fp16 ? isClose(outputs[i], expected.at(i), kFp16)
+                                                          : conforms(outputs[i], expected.at(i)))
             << folder.filename() << ", output " << i;
     }
     return true;
 } catch (const Error& error) {
     const std::string_view message = error.what();
     EXPECT_TRUE(message.find("supported") != std::string_view::npos) << message;
-    if (options.verbose) std::cout << fmt::format("refused {}: {}\n", folder.filename().string(), message);
+    if (settings.verbose) std::cout << fmt::format("refused {}: {}\n", folder.filename().string(), message);
     return false;
 }
 
-void runSuites(Executor executor, Target target) {
+void runSuites(Executor executor, Precision precision) {
     const char* chosen = std::getenv("DNN_CUDA_ONNX_DATA");
     const fs::path data = chosen != nullptr ? chosen : ONNX_DATA;
     if (!fs::exists(data)) GTEST_SKIP() << "DNN_CUDA_ONNX_DATA must name the folder backend/test/data of onnx 1.21";
-    Options options = optionsFor(executor, target);
-    options.tuning = Tuning::Off;
+    Settings settings = settingsFor(executor, precision);
+    settings.tuning = Tuning::Off;
     for (const Suite& suite : {Suite{"node", 1414}, {"pytorch-converted", 82}, {"pytorch-operator", 35}}) {
         const std::vector<fs::path> cases(fs::directory_iterator(data / suite.folder), {});
         std::atomic<int> passed = 0;
-        parallelFor(cases.size(), [&](std::size_t i) { passed += runCase(cases[i], options) ? 1 : 0; });
+        parallelFor(cases.size(), [&](std::size_t i) { passed += runCase(cases[i], settings) ? 1 : 0; });
         EXPECT_GE(passed, suite.passing) << suite.folder;
         std::cout << fmt::format("{}: {} of {} run\n", suite.folder, passed.load(), cases.size());
     }
 }
 
-TEST(Conformance, OnTheEvaluator) { runSuites(Executor::Reference, Target::Fp32); }
+TEST(Conformance, OnTheEvaluator) { runSuites(Executor::Reference, Precision::Fp32); }
 
-TEST(Conformance, OnTheEvaluatorInFp16) { runSuites(Executor::Reference, Target::Fp16); }
+TEST(Conformance, OnTheEvaluatorInFp16) { runSuites(Executor::Reference, Precision::Fp16); }
 
 using GpuConformance = GpuTest;
 
-TEST_F(GpuConformance, InFp32) { runSuites(Executor::Gpu, Target::Fp32); }
+TEST_F(GpuConformance, InFp32) { runSuites(Executor::Gpu, Precision::Fp32); }
 
-TEST_F(GpuConformance, InFp16) { runSuites(Executor::Gpu, Target::Fp16); }
+TEST_F(GpuConformance, InFp16) { runSuites(Executor::Gpu, Precision::Fp16); }
 
 }  // namespace
 }  // namespace cv::dnn_cuda::test

@@ -22,8 +22,11 @@ Machine shrunk(Machine machine) {
 /// own, and all of the output's is compared, so a stray write shows.
 class StepChecker {
 public:
-    StepChecker(const TestModel& model, Target target)
-        : schedule_(model.schedule(target)), launcher_(Options::fromEnvironment()), flag_(sizeof(int)) {
+    StepChecker(const TestModel& model, Precision precision)
+        : schedule_(model.schedule(precision)),
+          toolchain_(Settings::fromEnvironment()),
+          launcher_(toolchain_, stream_),
+          flag_(sizeof(int)) {
         for (const Buffer& buffer : schedule_.buffers) {
             const auto elements = narrow<std::int64_t>(buffer.bytes() / sizeOf(buffer.type));
             host_.push_back(buffer.constant ? buffer.packedConstant()
@@ -45,11 +48,11 @@ public:
             evaluateInto(step.rebound(tensorAt, tensorAt(step.output)));
             const bool coarse =
                 sizeOf(step.output.type) == 2 || (step.inputs.size() > 1 && sizeOf(step.inputs[1].type) == 2);
-            for (const Choice& choice : choicesOf(step, launcher_.machine())) {
+            for (const Choice& choice : choicesOf(step, toolchain_.machine())) {
                 const bool isResident = choice.family == "product" && choice.parameters.back() > 1;
                 const std::optional<Recipe> recipe = isResident
-                                                         ? realizeChoice(step, choice, shrunk(launcher_.machine()))
-                                                         : launcher_.realize(step, choice);
+                                                         ? realizeChoice(step, choice, shrunk(toolchain_.machine()))
+                                                         : toolchain_.realize(step, choice);
                 if (!recipe) continue;
                 EXPECT_TRUE(isClose(run(step, *recipe, before), host_[step.output.buffer], coarse ? kFp16 : kFp32))
                     << step.origin << ' ' << choice.describe();
@@ -73,6 +76,8 @@ private:
     }
 
     Schedule schedule_;
+    Toolchain toolchain_;
+    csl::Stream stream_;
     Launcher launcher_;
     csl::ManagedPtr<std::byte> flag_;
     std::vector<Tensor> host_;
@@ -103,11 +108,11 @@ std::vector<Choice> sampledChoices(const Step& step, const Machine& machine) {
 class Kernels : public GpuTest, public testing::WithParamInterface<LayerCase> {};
 
 TEST_P(Kernels, AgreeWithTheEvaluatorInFp32) {
-    EXPECT_GT(StepChecker(GetParam().model(), Target::Fp32).check(sampledChoices), 0);
+    EXPECT_GT(StepChecker(GetParam().model(), Precision::Fp32).check(sampledChoices), 0);
 }
 
 TEST_P(Kernels, AgreeWithTheEvaluatorInFp16) {
-    EXPECT_GT(StepChecker(GetParam().model(), Target::Fp16).check(sampledChoices), 0);
+    EXPECT_GT(StepChecker(GetParam().model(), Precision::Fp16).check(sampledChoices), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Kernels, testing::ValuesIn(layerCases()), kByName);
@@ -115,14 +120,14 @@ INSTANTIATE_TEST_SUITE_P(All, Kernels, testing::ValuesIn(layerCases()), kByName)
 using LibraryKernels = GpuTest;
 
 TEST_F(LibraryKernels, AgreeWithTheEvaluator) {
-    if (Options::fromEnvironment().architectureCap != 0)
+    if (Settings::fromEnvironment().architectureCap != 0)
         GTEST_SKIP() << "a capped architecture leaves the libraries out";
     std::map<std::string, int> checked;
     for (const LayerCase& layer : layerCases()) {
         SCOPED_TRACE(layer.name);
-        for (const Target target : {Target::Fp32, Target::Fp16}) {
+        for (const Precision precision : {Precision::Fp32, Precision::Fp16}) {
             for (const char* family : {"cudnn", "cublas"}) {
-                checked[family] += StepChecker(layer.model(), target).check([&](const Step& step, const Machine&) {
+                checked[family] += StepChecker(layer.model(), precision).check([&](const Step& step, const Machine&) {
                     std::vector<Choice> choices = Libraries::propose(step);
                     std::erase_if(choices, [&](const Choice& choice) { return choice.family != family; });
                     return choices;

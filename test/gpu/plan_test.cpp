@@ -13,18 +13,19 @@ class GpuPrograms : public GpuTest, public testing::WithParamInterface<unsigned>
 
 TEST_P(GpuPrograms, AgreeWithTheEvaluator) {
     constexpr unsigned kSeedsEach = 8;
-    Options options = optionsFor(Executor::Gpu);
-    options.tuning = Tuning::Off;
-    const auto backend = makeGpuBackend(options);
+    Settings settings = settingsFor(Executor::Gpu);
+    settings.tuning = Tuning::Off;
+    const auto backend = makeBackend(settings);
+    const auto queue = backend->makeQueue();
     for (unsigned seed = GetParam() * kSeedsEach; seed < (GetParam() + 1) * kSeedsEach; ++seed) {
         const RandomProgram random(seed);
-        const Target target = seed % 2 == 0 ? Target::Fp32 : Target::Fp16;
+        const Precision precision = seed % 2 == 0 ? Precision::Fp32 : Precision::Fp16;
         WeightRanges ranges;
-        const auto results = backend->load(optimize(random.program, target, options.optimizations, ranges))
-                                 ->run(random.inputs, Residence::Host);
-        EXPECT_TRUE(isClose(results, random.evaluatePlainly(), target == Target::Fp16 ? kFp16 : kFp32))
+        const auto results = queue->run(
+            {backend->load(optimize(random.program, precision, settings.optimizations, ranges)), random.inputs}, {});
+        EXPECT_TRUE(isClose(results, random.evaluatePlainly(), precision == Precision::Fp16 ? kFp16 : kFp32))
             << "seed " << seed;
-        EXPECT_FALSE(backend->takeOverflow());
+        EXPECT_FALSE(queue->takeOverflow());
     }
 }
 
@@ -45,29 +46,29 @@ TestModel branchingNet() {
 
 TEST_F(Plans, GiveTheSameBitsHoweverTheyAreLaunched) {
     const TestModel m = branchingNet();
-    Options options = optionsFor(Executor::Gpu);
-    options.tuning = Tuning::Off;
-    const std::vector<Tensor> expected = m.run(options);
+    Settings settings = settingsFor(Executor::Gpu);
+    settings.tuning = Tuning::Off;
+    const std::vector<Tensor> expected = m.run(settings);
     for (const Optimization off :
          {Optimization::Graphs, Optimization::EarlyLaunch, Optimization::Branches, Optimization::MemoryReuse}) {
-        options.optimizations = Optimizations::all().without(off);
-        EXPECT_TRUE(isClose(m.run(options), expected, kExact));
+        settings.optimizations = Optimizations::all().without(off);
+        EXPECT_TRUE(isClose(m.run(settings), expected, kExact));
     }
     EXPECT_TRUE(isClose(expected, m.run(plainReference()), kFp32));
 }
 
 TEST_F(Plans, AreTunedOnceAndThenRecalled) {
     const TemporaryFolder cache;
-    Options options = optionsFor(Executor::Gpu, Target::Fp16);
-    options.cacheDirectory = cache.path();
-    options.tuning = Tuning::Normal;
-    options.verbose = true;
+    Settings settings = settingsFor(Executor::Gpu, Precision::Fp16);
+    settings.cacheDirectory = cache.path();
+    settings.tuning = Tuning::Normal;
+    settings.verbose = true;
     const TestModel m = branchingNet();
     testing::internal::CaptureStderr();
-    const std::vector<Tensor> tuned = m.run(options);
+    const std::vector<Tensor> tuned = m.run(settings);
     EXPECT_NE(testing::internal::GetCapturedStderr().find("takes"), std::string::npos);
     testing::internal::CaptureStderr();
-    EXPECT_TRUE(isClose(m.run(options), tuned, kExact));
+    EXPECT_TRUE(isClose(m.run(settings), tuned, kExact));
     EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
     EXPECT_TRUE(isClose(tuned, m.run(plainReference()), kFp16));
 }
@@ -79,9 +80,9 @@ TEST_F(Plans, KeepFp32AccuracyOverLongSumsOfAnyMagnitude) {
         const Name x = m.node("Mul", {m.node("Abs", {m.input({32, 16384})}), m.scalar(scale)});
         m.output(
             m.node("Mul", {m.node("MatMul", {x, m.node("Abs", {m.weights({16384, 16}, 1)})}), m.scalar(1e-4 / scale)}));
-        Options options = optionsFor(Executor::Gpu);
-        options.tuning = Tuning::Off;
-        EXPECT_TRUE(isClose(m.run(options), m.run(plainReference()), {3e-7, 2e-6})) << scale;
+        Settings settings = settingsFor(Executor::Gpu);
+        settings.tuning = Tuning::Off;
+        EXPECT_TRUE(isClose(m.run(settings), m.run(plainReference()), {3e-7, 2e-6})) << scale;
     }
 }
 
@@ -90,7 +91,7 @@ TEST_F(Plans, CarryInfinityAndNanThroughAProduct) {
     m.output(m.node(
         "MatMul", {m.input(floats({3, 2}, {INFINITY, 1, NAN, 1, 1, 1})), m.constant(floats({2, 2}, {1.1, -2, 3, 4}))}));
     EXPECT_TRUE(
-        isClose(m.run(optionsFor(Executor::Gpu))[0], floats({3, 2}, {INFINITY, -INFINITY, NAN, NAN, 4.1, 2}), kFp32));
+        isClose(m.run(settingsFor(Executor::Gpu))[0], floats({3, 2}, {INFINITY, -INFINITY, NAN, NAN, 4.1, 2}), kFp32));
 }
 
 }  // namespace

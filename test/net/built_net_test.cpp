@@ -5,6 +5,7 @@
 
 #include "net/layer_forms.hpp"
 #include "net/net_fixture.hpp"
+#include "opencv2/dnn_cuda.hpp"
 
 namespace cv::dnn_cuda::test {
 namespace {
@@ -208,6 +209,25 @@ TEST_P(BuiltNets, NameTheUsersLayerThatThrows) {
     std::vector<double> ticks;
     net.getPerfProfile(ticks);
     EXPECT_GT(ticks.at(1), 0);
+}
+
+TEST_P(BuiltNets, KeepAUsersLayerInAnEngineButNotInItsFile) {
+    const ScopedLayerType registered("Width", WidthLayer::create);
+    const ScopedExecutor scope(GetParam(), CpuUse::Allowed);
+    dnn::Net net = twoConvolutionsAround("Width");
+    const Mat blob = randomBlob();
+    const Mat expected = resultOnCpu(twoConvolutionsAround("Width"), blob);
+    net.setInput(blob);
+    EXPECT_TRUE(failsWith([&] { std::ignore = makeEngine(net, {.strict = true}); }, {"Width 'middle'", "strict"}));
+
+    const Engine engine = makeEngine(net);
+    EXPECT_EQ(engine.report().cpuNodes, Names{"Width 'middle'"});
+    const Mat result(expected.dims, expected.size.p, CV_32F);
+    Context(engine).run({bindingOf("", blob), bindingOf(engine.bindings().back().name, result)});
+    EXPECT_TRUE(isClose(result, expected));
+    const TemporaryFolder folder;
+    EXPECT_TRUE(failsWith([&] { engine.save(folder.path() / "engine"); }, {"can't save", "Width 'middle'"}));
+    EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 
 INSTANTIATE_ON_EACH_EXECUTOR(BuiltNets);

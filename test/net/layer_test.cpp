@@ -6,7 +6,7 @@
 #include "net/mat_bridge.hpp"
 #include "net/net_fixture.hpp"
 #include "net/net_model.hpp"
-#include "runtime/graph_runner.hpp"
+#include "runtime/compiled_model.hpp"
 #include "support/kernel_sources.hpp"
 
 namespace cv::dnn {
@@ -47,14 +47,12 @@ TEST_P(LayerForms, AgreeOnTheGpu) {
 /// The evaluator, but it compiles the kernels of what it runs.
 class CompilingBackend final : public Backend {
 public:
-    std::unique_ptr<Executable> load(Schedule schedule) override {
+    std::shared_ptr<Executable> load(Schedule schedule) override {
         expectKernelsCompile(schedule, 90);
         return evaluator_->load(std::move(schedule));
     }
-    Tensor stage(int /*input*/, const Tensor& source, int /*threads*/) override { return source; }
-    Tensor toHost(const Tensor& tensor) override { return tensor; }
-    bool takeOverflow() override { return false; }
-    [[nodiscard]] std::string name() const override { return {}; }
+    std::unique_ptr<Queue> makeQueue() override { return evaluator_->makeQueue(); }
+    [[nodiscard]] Report report() const override { return {}; }
 
 private:
     std::unique_ptr<Backend> evaluator_ = makeReferenceBackend();
@@ -65,13 +63,16 @@ TEST_P(LayerForms, HaveKernelsThatCompile) {
     GivenInputs inputs;
     for (int i = 0; i < std::ssize(blobs); ++i)
         inputs[i] = {"input" + std::to_string(i), {viewOf(blobs[i]).type, viewOf(blobs[i]).shape()}};
-    const Model model = modelOfLayers(netOf(GetParam()), inputs);
-    const std::vector<TensorId>& outputs = model.graph.nodes[0].outputs;
+    const auto model = std::make_shared<const Model>(modelOfLayers(netOf(GetParam()), inputs));
+    const std::vector<TensorId>& outputs = model->graph.nodes[0].outputs;
     CompilingBackend backend;
-    WeightRanges ranges;
-    GraphRunner runner({model, backend, ranges, Target::Fp16, {}}, model.graph,
-                       Frontier::start(model.graph, model.graph.inputs, outputs), outputs);
-    EXPECT_EQ(runner.run([&](TensorId id) { return viewOf(blobs[id]); }, Residence::Host).size(), outputs.size());
+    CompiledModel compiled(model, backend);
+    const auto queue = backend.makeQueue();
+    dnn_cuda::Run run{*queue};
+    EXPECT_EQ(compiled.run(
+                          {Precision::Fp16, {}, outputs}, [&](TensorId id) { return viewOf(blobs[id]); }, run)
+                  .size(),
+              outputs.size());
 }
 
 INSTANTIATE_TEST_SUITE_P(All, LayerForms, testing::ValuesIn(layerForms()),

@@ -6,6 +6,7 @@
 #include <opencv2/objdetect.hpp>
 
 #include "net/net_fixture.hpp"
+#include "opencv2/dnn_cuda.hpp"
 
 namespace cv::dnn_cuda::test {
 namespace {
@@ -45,6 +46,31 @@ protected:
 };
 
 #if CV_VERSION_MAJOR < 5
+
+TEST_P(PretrainedNets, AnEngineFindsWhatDetectionModelDoes) {
+    dnn::Net net = dnn::readNet(pathOf("yolo-fastest-1.1.weights"), pathOf("yolo-fastest-1.1.cfg"));
+    std::vector<int> classes;
+    std::vector<float> scores;
+    std::vector<Rect> rects;
+    dnn::DetectionModel model(pathOf("yolo-fastest-1.1.weights"), pathOf("yolo-fastest-1.1.cfg"));
+    model.setInputParams(1.0 / 255, {320, 320}, {}, true);
+    model.detect(astronaut(), classes, scores, rects, 0.5F, 0.45F);
+
+    const ScopedExecutor scope(GetParam());
+    const Engine engine =
+        makeEngine(net, {.precision = Precision::Fp16, .shapes = {{"", ShapeRange::only({1, 3, 320, 320})}}},
+                   {.frames = Preprocessing{.swapRB = true, .normalization = {{1.0 / 255}}},
+                    .boxes = BoxDecoding{BoxLayout::Darknet, 0.5F}});
+    std::vector<Box> boxes(300);
+    std::array<std::int32_t, 1> count{};
+    Context(engine).run({{"", {frameOf(astronaut())}}, {"boxes", boxes}, {"counts", count}});
+    ASSERT_EQ(count[0], 1);
+    ASSERT_EQ(classes.size(), 1);
+    EXPECT_EQ(boxes[0].classId, classes[0]);
+    EXPECT_NEAR(boxes[0].score, scores[0], 0.02);
+    const Rect2f visible = rectOf(boxes[0]) & Rect2f({}, astronaut().size());
+    EXPECT_LT(jaccardDistance(visible, Rect2f(rects[0])), 0.05);
+}
 
 TEST_P(PretrainedNets, DarknetFindsThePerson) {
     const auto open = [] {

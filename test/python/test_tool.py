@@ -85,3 +85,35 @@ def test_an_unchanged_program_is_reached_by_preloading(build, negation):
 
 def test_the_manual_lists_the_operators_of_the_table(tool):
     assert (Path(__file__).parents[2] / "docs/operators.md").read_text() == tool("operators").stdout
+
+
+def test_build_saves_an_engine_that_the_other_commands_take(tool, run_model, negation, tmp_path, target, monkeypatch):
+    monkeypatch.setenv("DNN_CUDA_FORCE", "reference" if target == "reference" else "")
+    engine = tmp_path / "modèle.engine"
+    built = tool("build", negation, "--output", engine, "--shape", "x=1x3:2x3:5x3:1x1", "--target", target)
+    assert (built.returncode, built.stderr) == (0, "")
+    assert "output y: float32 [1, 3] to [5, 3]" in built.stdout
+    negation.unlink()
+    assert "x: [1, 3] to [5, 3]" in tool("inspect", engine).stdout
+    np.testing.assert_array_equal(run_model(engine, {"x": VALUES}, target)[0], -VALUES)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--shape", "1x3:2x3"], "MIN:OPT:MAX"),
+        (["--shape", "3x3:2x3:5x3"], "not within"),
+        (["--tuning", "x"], "thorough"),
+    ],
+)
+def test_build_refuses_bad_options(tool, negation, tmp_path, arguments, cause):
+    result = tool("build", negation, "--output", tmp_path / "engine", *arguments)
+    assert result.returncode == 1
+    assert cause in result.stderr
+    assert not (tmp_path / "engine").exists()
+
+
+def test_build_keeps_the_model(tool, negation):
+    before = negation.read_bytes()
+    assert "the model itself" in tool("build", negation, "--output", negation).stderr
+    assert negation.read_bytes() == before

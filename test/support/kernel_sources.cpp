@@ -24,7 +24,7 @@ std::set<std::string> sourcesOf(const Schedule& schedule, const Machine& machine
 
 void expectKernelsCompile(const Schedule& schedule, int architecture) {
     const csl::Compiler compiler(architecture, architecture, kernelHeaders(),
-                                 cacheFor(Options::fromEnvironment(), "kernels"));
+                                 cacheFor(Settings::fromEnvironment(), "kernels"));
     for (const std::string& source : sourcesOf(schedule, machineOf(architecture), 1))
         EXPECT_TRUE(compiler.compile(source).starts_with("\177ELF"));
 }

@@ -112,18 +112,18 @@ TestModel& TestModel::output(const Name& name, DataType type) {
 
 std::string TestModel::bytes() const { return number(1, 8) + message(7, graph_) + message(8, number(2, opset_)); }
 
-Session TestModel::open(const Options& options) const {
-    Session session(std::make_shared<const Model>(onnx::importBytes(bytes())), options);
+Session TestModel::open(const Settings& settings) const {
+    Session session(std::make_shared<const Model>(onnx::importBytes(bytes())), settings);
     for (std::size_t i = 0; i < inputs_.size(); ++i) session.setInput(session.model().graph.inputs[i], inputs_[i]);
     return session;
 }
 
-std::vector<Tensor> TestModel::run(const Options& options) const {
-    Session session = open(options);
+std::vector<Tensor> TestModel::run(const Settings& settings) const {
+    Session session = open(settings);
     return session.forward(session.model().graph.outputs);
 }
 
-Schedule TestModel::schedule(Target target, Optimizations optimizations) const {
+Schedule TestModel::schedule(Precision precision, Optimizations optimizations) const {
     const Model model = onnx::importBytes(bytes());
     const Graph& graph = model.graph;
     const Frontier start = Frontier::start(graph, graph.inputs, graph.outputs);
@@ -132,21 +132,21 @@ Schedule TestModel::schedule(Target target, Optimizations optimizations) const {
     for (const Tensor& input : inputs_) types.push_back({input.type, input.shape()});
     WeightRanges ranges;
     const auto readSlot = [&](std::size_t slot) { return inputs_[slot]; };
-    return optimize(lowerSegment({model, graph, graph.outputs, start, types, readSlot}).program, target, optimizations,
-                    ranges);
+    return optimize(lowerSegment({model, graph, graph.outputs, start, types, readSlot}).program, precision,
+                    optimizations, ranges);
 }
 
-Options optionsFor(Executor executor, Target target) {
-    Options options = Options::fromEnvironment();
-    options.executor = executor;
-    options.target = target;
-    return options;
+Settings settingsFor(Executor executor, Precision precision) {
+    Settings settings = Settings::fromEnvironment();
+    settings.executor = executor;
+    settings.precision = precision;
+    return settings;
 }
 
-Options plainReference() {
-    Options options = optionsFor(Executor::Reference);
-    options.optimizations = Optimizations::none();
-    return options;
+Settings plainReference() {
+    Settings settings = settingsFor(Executor::Reference);
+    settings.optimizations = Optimizations::none();
+    return settings;
 }
 
 }  // namespace cv::dnn_cuda::test

@@ -57,11 +57,11 @@ public:
     [[nodiscard]] const std::vector<Tensor>& inputs() const { return inputs_; }
 
     /// With the inputs set.
-    [[nodiscard]] Session open(const Options& options) const;
-    [[nodiscard]] std::vector<Tensor> run(const Options& options) const;
+    [[nodiscard]] Session open(const Settings& settings) const;
+    [[nodiscard]] std::vector<Tensor> run(const Settings& settings) const;
 
     /// Of a model whose shapes don't depend on its data.
-    [[nodiscard]] Schedule schedule(Target target = Target::Fp32,
+    [[nodiscard]] Schedule schedule(Precision precision = Precision::Fp32,
                                     Optimizations optimizations = Optimizations::all()) const;
 
 private:
@@ -76,10 +76,10 @@ private:
     std::mt19937 random_{1};
 };
 
-/// The environment's options, with these choices.
-Options optionsFor(Executor executor, Target target = Target::Fp32);
+/// The environment's settings, with these choices.
+Settings settingsFor(Executor executor, Precision precision = Precision::Fp32);
 
 /// The host evaluator on the program as it was lowered.
-Options plainReference();
+Settings plainReference();
 
 }  // namespace cv::dnn_cuda::test

@@ -37,10 +37,10 @@ double percentile(const std::vector<double>& sorted, std::size_t percent) {
     return sorted[sorted.size() * percent / 100];
 }
 
-Json profileOf(const Session& session) {
+Json profileOf(Session& session) {
     Json steps = Json::array();
-    for (const auto& executable : session.executables()) {
-        for (const StepProfile& step : executable->profile()) {
+    for (const Job& job : session.jobs()) {
+        for (const StepProfile& step : session.queue().profile(job)) {
             steps.push_back({{"node", step.origin},
                              {"kernel", step.kernel},
                              {"shape", step.shape},
@@ -96,18 +96,19 @@ void bench(const Request& request) {
     const double first = timeForward();
     const std::vector<double> host = sample(timeForward);
     double device = 0;
-    for (const auto& executable : session.executables())
-        device += percentile(sample([&] { return executable->deviceMicroseconds() / 1000; }), 50);
+    for (const Job& job : session.jobs())
+        device += percentile(sample([&] { return session.queue().deviceMicroseconds(job) / 1000; }), 50);
 
+    const Report plan = session.report();
     Json report{{"model", request.model},
-                {"target", request.target},
-                {"device", session.backend().name()},
+                {"target", plan.precision == Precision::Fp16 ? "fp16" : "fp32"},
+                {"device", plan.deviceName},
                 {"host_ms", percentile(host, 50)},
                 {"host_p99_ms", percentile(host, 99)},
                 {"device_ms", device},
                 {"first_forward_ms", first},
                 {"context_ms", context},
-                {"gpu_bytes", session.backend().deviceBytes()}};
+                {"gpu_bytes", plan.weightBytes + plan.activationBytes}};
     if (request.profile) report["kernels"] = profileOf(session);
     if (request.json) {
         fmt::print("{}\n", report.dump(-1, ' ', false, Json::error_handler_t::replace));

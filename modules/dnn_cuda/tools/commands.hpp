@@ -7,9 +7,10 @@ namespace cv::dnn_cuda::tool {
 
 struct Request {
     std::string model;
-    std::string target = "fp32";
+    std::string target;  ///< empty for an engine's own, or else fp32
+    std::string tuning;
     std::vector<std::string> inputs;  ///< NAME=FILE.npy
-    std::vector<std::string> shapes;  ///< NAME=1x3x224x224
+    std::vector<std::string> shapes;  ///< NAME=1x3x224x224, or NAME=MIN:OPT:MAX[:STEP]
     std::string output;
     bool json = false;
     bool profile = false;
@@ -17,6 +18,7 @@ struct Request {
 
 void run(const Request& request);
 void bench(const Request& request);
+void build(const Request& request);
 void inspect(const Request& request);
 
 /// Prints docs/operators.md.

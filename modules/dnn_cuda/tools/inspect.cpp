@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "commands.hpp"
-#include "onnx/import.hpp"
+#include "model_inputs.hpp"
 #include "ops/operator_table.hpp"
+#include "runtime/profile.hpp"
 
 namespace cv::dnn_cuda::tool {
 namespace {
@@ -32,9 +32,13 @@ void countOperators(const Graph& graph, std::map<std::string, int>& counts) {
 }  // namespace
 
 void inspect(const Request& request) {
-    const Model model = onnx::importFile(request.model);
+    const Blueprint blueprint = openBlueprint(request);
+    const Model& model = *blueprint.model;
     listTensors("Inputs", model, model.graph.inputs);
     listTensors("Outputs", model, model.graph.outputs);
+    if (!blueprint.options.shapes.empty()) fmt::print("Profile\n");
+    for (const auto& [name, range] : blueprint.options.shapes) fmt::print("  {}: {}\n", name, toString(range));
+
     std::map<std::string, int> counts;
     countOperators(model.graph, counts);
     fmt::print("Operators\n");

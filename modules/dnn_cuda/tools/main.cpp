@@ -15,7 +15,7 @@ int parseAndRun(int argc, char** argv) {
     tool::Request request;
     const auto command = [&](const char* name, const char* description, void (*action)(const tool::Request&)) {
         CLI::App* added = app.add_subcommand(name, description)->callback([&request, action] { action(request); });
-        added->add_option("model", request.model, "An ONNX file")->required();
+        added->add_option("model", request.model, "An ONNX file, or a saved engine")->required();
         return added;
     };
     const auto addInputs = [&](CLI::App* to) {
@@ -36,6 +36,13 @@ int parseAndRun(int argc, char** argv) {
     bench->add_option("--target", request.target, "fp32 (the default) or fp16");
     bench->add_flag("--profile", request.profile, "Time each kernel too");
     bench->add_flag("--json", request.json, "Print JSON");
+
+    CLI::App* build = command("build", "Plan a model for this GPU, and save it as an engine", tool::build);
+    build->add_option("--output", request.output, "The engine file")->required()->type_name("FILE");
+    build->add_option("--shape", request.shapes, "The shape of an input, or its range")
+        ->type_name("NAME=SHAPE|NAME=MIN:OPT:MAX[:STEP]");
+    build->add_option("--target", request.target, "fp32 (the default) or fp16");
+    build->add_option("--tuning", request.tuning, "off, normal (the default) or thorough");
 
     command("inspect", "List inputs, outputs, operators and unsupported nodes; needs no GPU", tool::inspect);
     app.add_subcommand("operators", "List the supported operators, in Markdown")->callback(tool::listOperators);

@@ -1,11 +1,12 @@
 #include "model_inputs.hpp"
 
 #include <algorithm>
-#include <random>
 
+#include "engine/engine_file.hpp"
 #include "graph/tensor_names.hpp"
 #include "npy.hpp"
 #include "onnx/import.hpp"
+#include "runtime/preparation.hpp"
 #include "support/fail.hpp"
 #include "support/text.hpp"
 
@@ -37,20 +38,52 @@ Shape parseShape(std::string text) {
     return shape;
 }
 
-Shape declaredShape(const TensorInfo& input) {
-    Shape shape = input.shape.value_or(Shape{kFreeExtent, kFreeExtent});
-    if (!shape.empty() && shape[0] == kFreeExtent) shape[0] = 1;
-    if (std::ranges::count(shape, kFreeExtent) > 0)
-        fail("the size of the input '{0}' is free; give it with --shape {0}=...", input.name);
-    return shape;
+ShapeRange parseRange(const std::string& text) {
+    std::vector<Shape> shapes;
+    for (const std::string_view piece : splitAt(text, ":")) shapes.push_back(parseShape(std::string(piece)));
+    if (shapes.size() <= 1) return ShapeRange::only(shapes.empty() ? Shape() : shapes[0]);
+    if (shapes.size() == 2 || shapes.size() > 4)
+        fail("'{}' is no range of shapes; write it as MIN:OPT:MAX or MIN:OPT:MAX:STEP", text);
+    shapes.resize(4);
+    return {shapes[0], shapes[1], shapes[2], shapes[3]};
+}
+
+std::pair<Blueprint, SavedTuning> open(const Request& request) {
+    std::pair<Blueprint, SavedTuning> opened;
+    if (isEngineFile(request.model)) {
+        const EngineFile file(request.model);
+        opened = {file.blueprint(), file.tuning()};
+    } else {
+        opened.first.model = std::make_shared<const Model>(onnx::importFile(request.model));
+    }
+    Settings chosen{opened.first.options};
+    if (!request.target.empty()) chosen.select(request.target);
+    if (!request.tuning.empty()) chosen.tuning = parseTuning("the tuning", request.tuning);
+    opened.first.options = static_cast<const Options&>(chosen);
+    return opened;
 }
 
 }  // namespace
 
+Blueprint openBlueprint(const Request& request) { return open(request).first; }
+
 Session openSession(const Request& request) {
-    Options options = Options::fromEnvironment();
-    options.select(request.target);
-    return {std::make_shared<const Model>(onnx::importFile(request.model)), options};
+    auto [blueprint, tuning] = open(request);
+    Model model = *blueprint.model;
+    for (const auto& [name, range] : std::exchange(blueprint.options.shapes, {}))
+        model.tensors[inputNamed(model, name)].shape = range.opt;
+    Settings settings = Settings::fromEnvironment(blueprint.options);
+    if (!request.target.empty()) settings.select(request.target);
+    return {std::make_shared<const Model>(std::move(model)), settings, std::move(tuning)};
+}
+
+std::map<TensorId, ShapeRange> readShapes(const Model& model, const Request& request) {
+    std::map<TensorId, ShapeRange> ranges;
+    for (const std::string& text : request.shapes) {
+        const auto [id, range] = assignment(model, text);
+        ranges[id] = parseRange(range);
+    }
+    return ranges;
 }
 
 Inputs readInputs(const Model& model, const Request& request) {
@@ -63,20 +96,13 @@ Inputs readInputs(const Model& model, const Request& request) {
 }
 
 void inventInputs(const Model& model, const Request& request, Inputs& inputs) {
-    std::map<TensorId, Shape> shapes;
-    for (const std::string& text : request.shapes) {
-        const auto [id, shape] = assignment(model, text);
-        shapes[id] = parseShape(shape);
-    }
-    std::minstd_rand random;
+    const std::map<TensorId, ShapeRange> ranges = readShapes(model, request);
     for (const TensorId id : model.graph.inputs) {
         if (inputs.contains(id)) continue;
-        const Shape shape = shapes.contains(id) ? shapes[id] : declaredShape(model.tensors[id]);
-        const DataType type = model.tensors[id].type.value_or(DataType::Float);
-        std::vector<float> values(elementCount(shape), 1);
-        if (isFloat(type))
-            std::ranges::generate(values, [&] { return std::uniform_real_distribution<float>()(random); });
-        inputs.emplace(id, Tensor::of(type, shape, values));
+        const TensorInfo& input = model.tensors[id];
+        const std::optional<Shape> shape = ranges.contains(id) ? ranges.at(id).opt : declaredShape(input);
+        if (!shape) fail("the size of the input '{0}' is free; give it with --shape {0}=...", input.name);
+        inputs.emplace(id, inventTensor(input.type.value_or(DataType::Float), *shape));
     }
 }
 

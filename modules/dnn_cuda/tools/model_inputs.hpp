@@ -3,17 +3,24 @@
 #include <map>
 
 #include "commands.hpp"
+#include "engine/blueprint.hpp"
 #include "runtime/session.hpp"
 
 namespace cv::dnn_cuda::tool {
 
 using Inputs = std::map<TensorId, Tensor>;
 
-/// For the request's model and target.
+/// The request's model, or that of its engine file with that one's options, under --target and --tuning.
+[[nodiscard]] Blueprint openBlueprint(const Request& request);
+
+/// For the same model, with an engine file's tuning, but without its profile and interface.
 [[nodiscard]] Session openSession(const Request& request);
 
 /// Those of --input.
 [[nodiscard]] Inputs readInputs(const Model& model, const Request& request);
+
+/// Those of --shape.
+[[nodiscard]] std::map<TensorId, ShapeRange> readShapes(const Model& model, const Request& request);
 
 /// Fills in the others, with the shapes of --shape or else of the model. Floats are random from 0 to 1; integers are 1.
 void inventInputs(const Model& model, const Request& request, Inputs& inputs);

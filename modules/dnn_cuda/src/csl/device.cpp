@@ -21,16 +21,17 @@ int currentDevice() {
     return device;
 }
 
-std::optional<std::string> whyNoDevice() {
+std::optional<std::string> whyNoDevice(int device) {
     int driver = 0;
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "no NVIDIA driver is installed";
     int count = 0;
     if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
         return cudaGetErrorString(status);
     }
-    const DeviceInfo device = describeDevice(currentDevice());
-    if (device.architecture >= kOldestArchitecture) return std::nullopt;
-    return fmt::format("{} is sm_{}, and sm_{} is the oldest supported", device.name, device.architecture,
+    if (device >= count) return fmt::format("GPU {} was asked for, but the last is GPU {}", device, count - 1);
+    const DeviceInfo info = describeDevice(device < 0 ? currentDevice() : device);
+    if (info.architecture >= kOldestArchitecture) return std::nullopt;
+    return fmt::format("{} is sm_{}, and sm_{} is the oldest supported", info.name, info.architecture,
                        kOldestArchitecture);
 }
 

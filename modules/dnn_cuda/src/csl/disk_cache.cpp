@@ -3,9 +3,9 @@
 #include <fstream>
 #include <sstream>
 
-#include <unistd.h>
-
+#include "opencv2/dnn_cuda/error.hpp"
 #include "support/digest.hpp"
+#include "support/replace_file.hpp"
 
 // A file is named by its key's digest, and holds its value's digest followed by the value.
 namespace cv::dnn_cuda::csl {
@@ -32,16 +32,10 @@ void DiskCache::store(std::string_view key, std::string_view value) const {
     // The cache holds code that will be run, so only its owner may write to it.
     if (fs::create_directories(directory_, ignored)) fs::permissions(directory_, fs::perms::owner_all, ignored);
 
-    // Published by rename, so that a reader sees all of a file or none of it.
-    std::string draft = (directory_ / "draft-XXXXXX").string();
-    const int descriptor = mkstemp(draft.data());
-    if (descriptor < 0) return;
-    close(descriptor);
-    std::ofstream file(draft, std::ios::binary);
-    file << digestOf(value).hex() << '\n' << value;
-    file.close();
-    if (file) fs::rename(draft, fileOf(key), ignored);
-    fs::remove(draft, ignored);
+    try {
+        replaceFile(fileOf(key), {digestOf(value).hex(), "\n", value}, Keeping::Cache);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it costs time only
+    }
 }
 
 }  // namespace cv::dnn_cuda::csl

@@ -94,4 +94,11 @@ void GraphExec::update(GraphNode node, KernelView kernel, const ExecutionPolicy&
     check(cudaGraphExecKernelNodeSetParams(exec_.get(), node.handle, &parameters));
 }
 
+bool GraphExec::update(GraphNode node, const std::function<void(StreamView)>& enqueue) {
+    if (cudaGraphExecChildGraphNodeSetParams(exec_.get(), node.handle, capture(enqueue).get()) == cudaSuccess)
+        return true;
+    static_cast<void>(cudaGetLastError());
+    return false;
+}
+
 }  // namespace cv::dnn_cuda::csl

@@ -35,6 +35,12 @@ unsigned StreamView::flags() const {
     return flags;
 }
 
+bool StreamView::isCapturing() const {
+    cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+    check(cudaStreamIsCapturing(stream_, &status));
+    return status != cudaStreamCaptureStatusNone;
+}
+
 bool StreamView::idle() const {
     const cudaError_t status = cudaStreamQuery(stream_);
     if (status != cudaErrorNotReady) check(status);

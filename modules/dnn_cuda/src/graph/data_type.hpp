@@ -1,32 +1,15 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <string_view>
 #include <type_traits>
 
 #include "half.h"
+#include "opencv2/dnn_cuda/types.hpp"
 
 namespace cv::dnn_cuda {
 
-enum class DataType : std::uint8_t {
-    Bool,
-    Int8,
-    Int16,
-    Int32,
-    Int64,
-    UInt8,
-    UInt16,
-    UInt32,
-    UInt64,
-    Half,
-    BFloat16,
-    Float,
-    Double
-};
-
-[[nodiscard]] std::string_view nameOf(DataType type);
-[[nodiscard]] std::size_t sizeOf(DataType type);
+/// The reverse of nameOf.
+[[nodiscard]] DataType typeNamed(std::string_view name);
 
 [[nodiscard]] constexpr bool isFloat(DataType type) { return type >= DataType::Half; }
 [[nodiscard]] constexpr bool isSignedInteger(DataType type) {

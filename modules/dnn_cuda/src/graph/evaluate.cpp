@@ -1,6 +1,7 @@
 #include "graph/evaluate.hpp"
 
 #include "graph/evaluate_expression.hpp"
+#include "graph/evaluate_frames.hpp"
 #include "graph/evaluate_order.hpp"
 #include "graph/evaluate_window.hpp"
 #include "support/arithmetic.hpp"
@@ -41,6 +42,7 @@ Tensor resultOfPrimitive(const HostOperation& operation) {
             [&](const Scan& scan) { return scanRows(scan, in[0]); },
             [&](const Scatter& scatter) { return scatterRows(scatter, in[0], in[1], in[2]); },
             [&](const Suppress& suppress) { return suppressBoxes(suppress, in[0], in[1]); },
+            [&](const ReadFrames& reading) { return readFrames(reading, in[0], shape); },
         },
         operation.primitive);
 }

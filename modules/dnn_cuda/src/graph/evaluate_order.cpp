@@ -50,22 +50,27 @@ Tensor scatterRows(const Scatter& scatter, const Tensor& data, const Tensor& tar
     });
 }
 
-Tensor suppressBoxes(const Suppress& suppress, const Tensor& boxes, const Tensor& candidates) {
+Tensor suppressBoxes(const Suppress& suppress, const Tensor& boxes, const Tensor& groups) {
     const std::vector<float> corners = boxes.values<float>();
-    Ints isKept = candidates.values<std::int64_t>();
-    Ints kept;
-    for (std::int64_t i = 0; i < std::ssize(isKept); ++i) {
-        if (i % candidates.shape()[1] == 0) kept.clear();
-        const auto hides = [&](std::int64_t better) {
-            return kernels::scalar::overlap(&corners[4 * better], &corners[4 * i], suppress.threshold, suppress.pixel);
-        };
-        if (isKept[i] != 0 && std::ssize(kept) < suppress.limit && std::ranges::none_of(kept, hides)) {
+    const Ints groupOf = groups.values<std::int64_t>();
+    const auto [rows, count] = std::tie(groups.shape()[0], groups.shape()[1]);
+    const bool lists = suppress.result == Suppress::Result::List;
+    const std::int64_t width = lists ? suppress.limit : count;
+    Ints result(rows * width, lists ? -1 : 0);
+    for (std::int64_t row = 0; row < rows; ++row) {
+        Ints kept;
+        for (std::int64_t box = 0; box < count && std::ssize(kept) < suppress.limit; ++box) {
+            const std::int64_t i = row * count + box;
+            const auto hides = [&](std::int64_t better) {
+                return groupOf[better] == groupOf[i] && kernels::scalar::overlap(&corners[4 * better], &corners[4 * i],
+                                                                                 suppress.threshold, suppress.pixel);
+            };
+            if (groupOf[i] == 0 || std::ranges::any_of(kept, hides)) continue;
+            result[row * width + (lists ? std::ssize(kept) : box)] = lists ? box : 1;
             kept.push_back(i);
-        } else {
-            isKept[i] = 0;
         }
     }
-    return Tensor::of(DataType::Bool, candidates.shape(), isKept);
+    return Tensor::of(lists ? DataType::Int32 : DataType::Bool, {rows, width}, result);
 }
 
 }  // namespace cv::dnn_cuda

@@ -10,6 +10,6 @@ namespace cv::dnn_cuda {
 [[nodiscard]] Tensor scanRows(const Scan& scan, const Tensor& input);
 [[nodiscard]] Tensor scatterRows(const Scatter& scatter, const Tensor& data, const Tensor& targets,
                                  const Tensor& updates);
-[[nodiscard]] Tensor suppressBoxes(const Suppress& suppress, const Tensor& boxes, const Tensor& candidates);
+[[nodiscard]] Tensor suppressBoxes(const Suppress& suppress, const Tensor& boxes, const Tensor& groups);
 
 }  // namespace cv::dnn_cuda

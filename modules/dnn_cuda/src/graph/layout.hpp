@@ -7,10 +7,11 @@
 #include <tuple>
 #include <vector>
 
+#include "opencv2/dnn_cuda/types.hpp"
+
 namespace cv::dnn_cuda {
 
 using Ints = std::vector<std::int64_t>;
-using Shape = Ints;
 using Axes = std::vector<int>;
 
 [[nodiscard]] inline int rankOf(const Shape& shape) { return static_cast<int>(shape.size()); }

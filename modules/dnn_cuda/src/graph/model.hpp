@@ -59,9 +59,6 @@ void sortNodes(Graph& graph);
 /// What the graph reads but does not define.
 [[nodiscard]] std::vector<TensorId> freeTensorsOf(const Graph& graph);
 
-/// An extent that the model leaves free.
-inline constexpr std::int64_t kFreeExtent = -1;
-
 struct TensorInfo {
     std::string name;
     std::optional<DataType> type;

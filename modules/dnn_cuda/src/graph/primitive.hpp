@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -103,17 +104,29 @@ struct Scatter {
 };
 
 /// Greedy non-maximum suppression. Inputs: float boxes (rows, n, 4), best first, as `scalar::overlap` takes them;
-/// whether each takes part (rows, n). Gives whether each is kept.
+/// the group of each (rows, n), as bool or int32. Boxes hide only those of their group, and group 0 takes no part.
 struct Suppress {
     static constexpr std::string_view kName = "suppress";
+    /// Whether each box is kept; or the int32 positions of the kept ones, (rows, limit), and then -1.
+    enum class Result : std::uint8_t { Flags, List };
     float threshold = 0;
     std::int64_t limit = 0;  ///< of boxes kept in a row
     float pixel = 0;         ///< is added to each side: 1 where both corners name pixels of the box
-    [[nodiscard]] auto fields() const { return std::tie(threshold, limit, pixel); }
+    Result result = Result::Flags;
+    [[nodiscard]] auto fields() const { return std::tie(threshold, limit, pixel, result); }
 };
 
-using Primitive =
-    std::variant<Map, Reshape, Restride, Concat, Convolution, MatMul, Attention, Pool, Sort, Scan, Scatter, Suppress>;
+/// Resamples the frames of a table of kernels::FrameRecords, to (frames, 1 or 3, height, width). The table holds
+/// addresses, so no operator of a model may lead here.
+struct ReadFrames {
+    static constexpr std::string_view kName = "frames";
+    bool rgb = false;
+    std::array<float, 3> border{};  ///< BGR
+    [[nodiscard]] auto fields() const { return std::tie(rgb, border); }
+};
+
+using Primitive = std::variant<Map, Reshape, Restride, Concat, Convolution, MatMul, Attention, Pool, Sort, Scan,
+                               Scatter, Suppress, ReadFrames>;
 
 /// A primitive on `inputs`, followed by an expression on its result and `operands`.
 /// `Ref` is a value in a Program, a place in a Schedule, or a Tensor for the evaluator.

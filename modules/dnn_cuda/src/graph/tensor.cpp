@@ -21,9 +21,9 @@ Tensor Tensor::zeros(DataType type, Layout layout) {
 
 Tensor Tensor::zeros(DataType type, Shape shape) { return zeros(type, Layout::contiguous(std::move(shape))); }
 
-Tensor Tensor::borrow(DataType type, Shape shape, const void* elements) {
+Tensor Tensor::borrow(DataType type, Shape shape, const void* elements, Residence residence) {
     auto* address = static_cast<std::byte*>(const_cast<void*>(elements));
-    return {type, Layout::contiguous(std::move(shape)), {std::shared_ptr<void>(), address}};
+    return {type, Layout::contiguous(std::move(shape)), {std::shared_ptr<void>(), address}, residence};
 }
 
 template <class T>

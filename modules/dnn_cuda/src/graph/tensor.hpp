@@ -10,7 +10,16 @@
 
 namespace cv::dnn_cuda {
 
-enum class Residence : std::uint8_t { Host, Device };
+/// Only a caller's memory is ever called Pinned. Our own counts as Host, pinned or not.
+enum class Residence : std::uint8_t { Host, Pinned, Device };
+
+struct TensorType {
+    DataType type = DataType::Float;
+    Shape shape;
+    Residence residence = Residence::Host;
+
+    bool operator==(const TensorType&) const = default;
+};
 
 /// A strided view that shares the ownership of its elements. On the host they need not be aligned.
 struct Tensor {
@@ -24,7 +33,8 @@ struct Tensor {
     [[nodiscard]] static Tensor zeros(DataType type, Shape shape);
 
     /// Contiguous elements that stay the caller's.
-    [[nodiscard]] static Tensor borrow(DataType type, Shape shape, const void* elements);
+    [[nodiscard]] static Tensor borrow(DataType type, Shape shape, const void* elements,
+                                       Residence residence = Residence::Host);
 
     /// `values`, in row-major order, converted to `type`.
     template <class T>

@@ -14,6 +14,12 @@ std::int64_t toInteger(double value) { return kernels::convert<long long>(value)
 
 }  // namespace
 
+std::vector<TensorType> inputTypesOf(const NodeContext& node) {
+    std::vector<TensorType> types;
+    for (std::size_t i = 0; node.hasInput(i); ++i) types.push_back({node.input(i).type(), node.input(i).shape()});
+    return types;
+}
+
 Term LayerContext::blob(std::size_t index, DataType type) const {
     if (index >= blobCount()) fail("it has too few blobs: {}", blobCount());
     return cast(builder().constant(layer_.blobs[index]), type);

@@ -71,6 +71,8 @@ private:
     std::vector<TensorType> results_;
 };
 
+[[nodiscard]] std::vector<TensorType> inputTypesOf(const NodeContext& node);
+
 /// OpenCV 4 keeps indices in floats.
 inline Term asIndices(const Term& x) { return isFloat(x.type()) ? cast(roundToEven(x), DataType::Int64) : x; }
 

@@ -29,7 +29,7 @@ CV__DNN_INLINE_NS_BEGIN
 
 std::vector<Target> getAvailableTargets(Backend be) {
     if (!dnn_cuda::isCudaBackend(be)) return callStock<&getAvailableTargets>(be);
-    if (withOpenCvErrors(csl::whyNoDevice)) return {};
+    if (withOpenCvErrors([] { return csl::whyNoDevice(); })) return {};
     return {DNN_TARGET_CUDA, DNN_TARGET_CUDA_FP16};
 }
 

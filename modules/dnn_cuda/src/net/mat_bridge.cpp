@@ -39,14 +39,6 @@ constexpr std::pair<int, DataType> kDepths[] = {
 
 bool isUnshaped(const Mat& mat) { return mat.dims == 0 && mat.empty(); }
 
-/// In OpenCV 4, vectors and scalars come as matrices.
-Shape withDeclaredRank(const Shape& shape, const TensorInfo& input) {
-    if (!input.shape || shape.size() != 2 || std::ranges::min(shape) > 1) return shape;
-    const std::int64_t count = elementCount(shape);
-    if (input.shape->size() == 1) return {count};
-    return input.shape->empty() && count == 1 ? Shape() : shape;
-}
-
 Mat normalized(const Mat& mat, double scale, const Scalar& mean) {
     const int channels = mat.dims > 1 ? mat.size[1] : 1;
     const bool uniform =
@@ -118,6 +110,13 @@ Tensor viewOf(const Mat& mat) {
     return {typeOfDepth(mat.depth()),
             Layout::contiguous(std::move(shape)),
             {dense, reinterpret_cast<std::byte*>(dense->data)}};
+}
+
+Shape withDeclaredRank(const Shape& shape, const TensorInfo& input) {
+    if (!input.shape || shape.size() != 2 || std::ranges::min(shape) > 1) return shape;
+    const std::int64_t count = elementCount(shape);
+    if (input.shape->size() == 1) return {count};
+    return input.shape->empty() && count == 1 ? Shape() : shape;
 }
 
 void requireBlob(const Mat& mat, std::string_view input) {

@@ -30,14 +30,21 @@ using dnn::MatShape;
 /// It shares the Mat's elements if they are continuous. Channels are the last axis.
 [[nodiscard]] Tensor viewOf(const Mat& mat);
 
+/// In OpenCV 4, vectors and scalars come as matrices.
+[[nodiscard]] Shape withDeclaredRank(const Shape& shape, const TensorInfo& input);
+
 /// Fails on a Mat that has never been given a shape.
 void requireBlob(const Mat& mat, std::string_view input);
 
 /// The arguments of Net::setInput.
 struct Blob {
+    /// Those of a GpuMat are for gpu_mats.hpp.
+    enum class Kind : std::uint8_t { Mat, GpuMat, CopyOfGpuMat };
+
     Mat mat;
     double scale = 1;
     Scalar mean;
+    Kind kind = Kind::Mat;
 };
 
 /// (blob - mean) * scale, with the rank that the model declares. It may view the blob's own memory.

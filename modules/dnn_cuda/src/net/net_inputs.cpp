@@ -5,28 +5,49 @@
 
 namespace cv::dnn_cuda {
 
+namespace {
+
+void pass(const Blob& blob, Session& session, TensorId id) {
+    if (blob.kind != Blob::Kind::Mat) return passGpuBlob(session, id, blob);
+    session.setInput(id, toTensor(blob, session.model().tensors[id]));
+}
+
+}  // namespace
+
+Blob plainBlob(const Blob& blob, const std::string& input, const NetOrigin& origin) {
+    if (blob.kind == Blob::Kind::Mat) return blob;
+    const Model* const model = origin.onnx();
+    return asPlainBlob(blob, model != nullptr ? model->tensors[inputNamed(*model, input)] : TensorInfo{input});
+}
+
 void NetInputs::keep(const InputName& input, const Blob& blob, bool inOpenCv) {
     Entry& entry = entries_[input.number];
-    Mat copy = entry.kept ? entry.kept->mat : Mat();
-    blob.mat.copyTo(copy);
-    entry = {input.name, Blob{copy, blob.scale, blob.mean}, entry.inSession, inOpenCv};
+    Blob copy{entry.kept ? entry.kept->mat : Mat(), blob.scale, blob.mean};
+    if (blob.kind == Blob::Kind::Mat) {
+        blob.mat.copyTo(copy.mat);
+    } else {
+        copy = {hostCopyOf(blob), blob.scale, blob.mean, Blob::Kind::CopyOfGpuMat};
+    }
+    entry = {input.name, copy, entry.inSession, inOpenCv};
 }
 
 bool NetInputs::tryToPass(const InputName& input, const Blob& blob, Session& session) {
     const auto found = entries_.find(input.number);
     if (found == entries_.end() || found->second.inSession == kAbsent) return false;
     Entry& entry = found->second;
-    session.setInput(entry.inSession, toTensor(blob, session.model().tensors[entry.inSession]));
+    pass(blob, session, entry.inSession);
     entry.kept.reset();
     entry.inOpenCv = false;
     return true;
 }
 
-GivenInputs NetInputs::given(const Session* session) const {
+GivenInputs NetInputs::given(const Session* session, const NetOrigin& origin) const {
     GivenInputs inputs;
     for (const auto& [number, entry] : entries_) {
-        const Tensor tensor = entry.kept ? toTensor(*entry.kept, {entry.name}) : *session->input(entry.inSession);
-        inputs[number] = {entry.name, {tensor.type, tensor.shape()}};
+        const Tensor kept = entry.kept ? toTensor(plainBlob(*entry.kept, entry.name, origin), {entry.name}) : Tensor();
+        const TensorType type =
+            entry.kept ? TensorType{kept.type, kept.shape()} : session->typeOfInput(entry.inSession);
+        inputs[number] = {entry.name, {type.type, type.shape}};
     }
     return inputs;
 }
@@ -36,24 +57,25 @@ void NetInputs::passToSession(Session& session, const NetOrigin::Translation& tr
     for (auto& [number, entry] : entries_) {
         if (!entry.kept) continue;
         const TensorId id = translation.isOfLayers ? model.graph.inputs.at(number) : inputNamed(model, entry.name);
-        session.setInput(id, toTensor(*entry.kept, model.tensors[id]));
+        pass(*entry.kept, session, id);
         entry.inSession = id;
         entry.kept.reset();
     }
 }
 
-void NetInputs::passToOpenCv(dnn::Net& net, const Session* session) {
+void NetInputs::passToOpenCv(dnn::Net& net, Session* session, const NetOrigin& origin) {
     for (auto& [number, entry] : entries_) {
         if (entry.inOpenCv) continue;
-        const Blob blob = entry.blob(session);
+        const Blob blob = entry.kept ? plainBlob(*entry.kept, entry.name, origin)
+                                     : Blob{toMat(session->inputOnHost(entry.inSession))};
         callStock<&dnn::Net::setInput>(net, blob.mat, entry.name, blob.scale, blob.mean);
         entry.inOpenCv = true;
     }
 }
 
-void NetInputs::takeBack(const Session& session) {
+void NetInputs::takeBack(Session& session) {
     for (auto& [number, entry] : entries_) {
-        if (!entry.kept) entry.kept = Blob{entry.blob(&session).mat.clone()};
+        if (!entry.kept) entry.kept = Blob{toMat(session.inputOnHost(entry.inSession)).clone()};
         entry.inSession = kAbsent;
     }
 }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include "net/engines.hpp"
-#include "net/mat_bridge.hpp"
+#include "net/gpu_mats.hpp"
 #include "net/net_origin.hpp"
-#include "runtime/session.hpp"
 
 namespace cv::dnn_cuda {
+
+/// The blob as OpenCV can take it.
+[[nodiscard]] Blob plainBlob(const Blob& blob, const std::string& input, const NetOrigin& origin);
 
 /// A Net's inputs. Each goes to the side that is chosen when it is set; the other gets it only if a forward runs there.
 class NetInputs {
@@ -16,12 +18,12 @@ public:
     [[nodiscard]] bool tryToPass(const InputName& input, const Blob& blob, Session& session);
     [[nodiscard]] bool has(const InputName& input) const { return entries_.contains(input.number); }
 
-    [[nodiscard]] GivenInputs given(const Session* session) const;
+    [[nodiscard]] GivenInputs given(const Session* session, const NetOrigin& origin) const;
 
     void passToSession(Session& session, const NetOrigin::Translation& translation);
-    void passToOpenCv(dnn::Net& net, const Session* session);
+    void passToOpenCv(dnn::Net& net, Session* session, const NetOrigin& origin);
     /// Before the session drops them.
-    void takeBack(const Session& session);
+    void takeBack(Session& session);
 
 private:
     struct Entry {
@@ -29,10 +31,6 @@ private:
         std::optional<Blob> kept;  ///< unless the session has it
         TensorId inSession = kAbsent;
         bool inOpenCv = false;
-
-        [[nodiscard]] Blob blob(const Session* session) const {
-            return kept ? *kept : Blob{toMat(*session->input(inSession))};
-        }
     };
 
     std::map<int, Entry> entries_;

@@ -63,8 +63,7 @@ NetLayer::Needs NetLayer::needsFor(const std::vector<TensorType>& inputs) const 
 }
 
 Terms NetLayer::lower(const NodeContext& c) const {
-    std::vector<TensorType> inputs;
-    for (std::size_t i = 0; c.hasInput(i); ++i) inputs.push_back({c.input(i).type(), c.input(i).shape()});
+    const std::vector<TensorType> inputs = inputTypesOf(c);
     LayerDescription layer = description_.value();
     if (layer.type == kNoiseType)
         layer.blobs = {

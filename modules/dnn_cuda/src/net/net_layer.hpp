@@ -22,6 +22,8 @@ public:
         return needsFor(inputs).outputs;
     }
 
+    [[nodiscard]] const std::optional<LayerDescription>& description() const { return description_; }
+
     [[nodiscard]] bool isHostCode() const override { return !description_; }
     [[nodiscard]] Terms lower(const NodeContext& c) const override;
     [[nodiscard]] std::vector<Tensor> run(const std::vector<Tensor>& inputs) const override;

@@ -1,8 +1,13 @@
 #include "net/net_state.hpp"
 
+#include <numeric>
+
 #include <fmt/ranges.h>
+#include <opencv2/core/detail/async_promise.hpp>
 
 #include "graph/tensor_names.hpp"
+#include "net/errors.hpp"
+#include "net/fixed_layers.hpp"
 #include "net/layer_data.hpp"
 #include "net/net_layer.hpp"
 #include "net/stock.hpp"
@@ -12,6 +17,24 @@
 #include "support/text.hpp"
 
 namespace cv::dnn_cuda {
+namespace {
+
+std::vector<TensorId> flattened(const std::vector<std::vector<TensorId>>& lists) {
+    return std::accumulate(lists.begin(), lists.end(), std::vector<TensorId>(), joined<TensorId>);
+}
+
+void fulfil(AsyncPromise& promise, const std::function<std::vector<Tensor>()>& compute) noexcept {
+    try {
+        try {
+            promise.setValue(withOpenCvErrors([&] { return toMat(compute().at(0)); }));
+        } catch (const Exception& error) {
+            promise.setException(error);
+        }
+    } catch (...) {  // NOLINT(bugprone-empty-catch): a promise throws if nobody holds its result any more
+    }
+}
+
+}  // namespace
 
 bool isCudaBackend(int backend) {
     // Read once, as OpenCV does.
@@ -42,8 +65,20 @@ NetOrigin& NetState::changeOrigin() {
     return origin_;
 }
 
+void NetState::setOptions(const Options& options) {
+    Settings settings = Settings::fromEnvironment(options);
+    if (settings_.executor == Executor::Reference)
+        std::tie(settings.executor, settings.forced) = std::tie(settings_.executor, settings_.forced);
+    if (session_) inputs_.takeBack(*session_);
+    session_.reset();
+    settings_ = std::move(settings);
+    isTranslated_ = deviceChecked_ = ranOnCpu_ = false;
+    noDevice_.reset();
+    lastResults_.reset();
+}
+
 bool NetState::wantsCuda() const {
-    return options_.forced || isCudaBackend(backend_) ||
+    return settings_.forced || isCudaBackend(backend_) ||
            (backend_ == dnn::DNN_BACKEND_DEFAULT && isCudaTarget(target_));
 }
 
@@ -62,14 +97,19 @@ void NetState::setInput(dnn::Net& net, const Blob& blob, const std::string& name
     }
     // Net::dump needs an input, so OpenCV gets the first in any case. Only its new engine would object to the type.
     const bool toOpenCv = !forCuda || (!inputs_.has(input) && !usesNewEngine(net));
-    if (toOpenCv) callStock<&dnn::Net::setInput>(net, blob.mat, name, blob.scale, blob.mean);
+    if (toOpenCv)
+        callStock<&dnn::Net::setInput>(net, plainBlob(blob, input.name, origin_).mat, name, blob.scale, blob.mean);
     if (!inputs_.has(input)) isTranslated_ = false;
     if (input.number >= 0) inputs_.keep(input, blob, toOpenCv);
 }
 
 void NetState::reportCpuUse(const std::string& cause, std::string_view consequence) {
-    if (options_.strict) fail("{}, and DNN_CUDA_STRICT forbids the CPU", cause);
+    if (settings_.strict) fail("{}, and DNN_CUDA_STRICT or Options::strict forbids the CPU", cause);
     if (std::exchange(lastWarning_, cause) != cause) warn(fmt::format("{}; {}", cause, consequence));
+}
+
+void NetState::unfuseOpenCvsLayers(dnn::Net& net) const {
+    for (const bool fuses : {!fuses_, fuses_}) setOpenCvsFusion(net, fuses);
 }
 
 void NetState::adopt(dnn::Net& net, NetOrigin::Translation translation) {
@@ -83,11 +123,10 @@ void NetState::adopt(dnn::Net& net, NetOrigin::Translation translation) {
     if (!labels.empty()) {
         reportCpuUse(fmt::format("there is only CPU code for {}", fmt::join(labels, ", ")),
                      "the rest of the Net runs on CUDA");
-        // This undoes what OpenCV has fused into them, and has it finalise them again before it runs them itself.
-        for (const bool fuses : {!fuses_, fuses_}) setOpenCvsFusion(net, fuses);
+        unfuseOpenCvsLayers(net);
     }
     if (!session_) {
-        session_.emplace(translation.model, options_);
+        session_.emplace(translation.model, settings_);
     } else if (translation.model != translation_.model) {
         inputs_.takeBack(*session_);
         session_->setModel(translation.model);
@@ -99,10 +138,11 @@ void NetState::adopt(dnn::Net& net, NetOrigin::Translation translation) {
 }
 
 std::optional<std::string> NetState::obstacle(dnn::Net& net) {
-    if (options_.executor == Executor::Gpu && !std::exchange(deviceChecked_, true)) noDevice_ = csl::whyNoDevice();
+    if (settings_.executor == Executor::Gpu && !std::exchange(deviceChecked_, true))
+        noDevice_ = csl::whyNoDevice(settings_.device);
     if (noDevice_) return "there is no usable GPU: " + *noDevice_;
     if (isTranslated_ || untranslatable_) return untranslatable_;
-    auto outcome = origin_.translate(net, inputs_.given(session()));
+    auto outcome = origin_.translate(net, inputs_.given(session(), origin_));
     if (const auto* reason = std::get_if<std::string>(&outcome)) return untranslatable_ = *reason;
     adopt(net, std::get<NetOrigin::Translation>(std::move(outcome)));
     return std::nullopt;
@@ -117,9 +157,10 @@ bool NetState::prepareForward(dnn::Net& net) {
         if (isCudaBackend(backend_)) callStock<&dnn::Net::setPreferableBackend>(net, dnn::DNN_BACKEND_OPENCV);
     }
     if (origin_.cpuError()) std::rethrow_exception(origin_.cpuError());
-    inputs_.passToOpenCv(net, session());
+    inputs_.passToOpenCv(net, session(), origin_);
     origin_.stopWatchingFields(net);
     lastResults_.reset();
+    ranOnCpu_ = true;
     isTranslated_ = false;  // as in OpenCV, a change of backend sees the blobs as they are then
     return false;
 }
@@ -133,35 +174,91 @@ const std::vector<TensorId>& NetState::resolve(const dnn::Net& net, const std::s
     return resolved_[name] = tensors;
 }
 
-std::vector<std::vector<Mat>> NetState::forward(const dnn::Net& net, const std::vector<std::string>& names,
-                                                Ports ports) {
+std::vector<std::vector<TensorId>> NetState::startForward(const dnn::Net& net, const std::vector<std::string>& names,
+                                                          Ports ports) {
     if (names.empty()) fail("no output is named");
     Session& session = session_.value();
     inputs_.passToSession(session, translation_);
-    const bool targetIsForced = options_.forced && options_.executor == Executor::Gpu;
-    session.setTarget(targetIsForced                         ? options_.target
-                      : target_ == dnn::DNN_TARGET_CUDA_FP16 ? Target::Fp16
-                                                             : Target::Fp32);
-    session.setOptimizations(fuses_ ? options_.optimizations : options_.optimizations.unfused());
+    const bool targetIsForced = settings_.forced && settings_.executor == Executor::Gpu;
+    session.setPrecision(targetIsForced                         ? settings_.precision
+                         : target_ == dnn::DNN_TARGET_CUDA_FP16 ? Precision::Fp16
+                                                                : Precision::Fp32);
+    session.setOptimizations(fuses_ ? settings_.optimizations : settings_.optimizations.unfused());
 
-    std::vector<std::vector<Mat>> results;
-    std::vector<TensorId> wanted;
+    std::vector<std::vector<TensorId>> wanted;
     for (const std::string& name : names) {
-        const std::vector<TensorId>& all = resolve(net, name);
-        results.emplace_back(ports == Ports::All ? all.size() : 1);
-        wanted.insert(wanted.end(), all.begin(), all.begin() + std::ssize(results.back()));
+        wanted.push_back(resolve(net, name));
+        if (ports == Ports::First) wanted.back().resize(1);
     }
-    const std::vector<Tensor> tensors = session.forward(wanted);
-    auto next = tensors.begin();
-    for (std::vector<Mat>& ofLayer : results) {
-        for (Mat& mat : ofLayer) mat = toMat(*next++);
-    }
+    return wanted;
+}
+
+void NetState::finishForward(std::vector<std::vector<Mat>> results) {
     for (CpuLayer& cpu : cpuLayers_) cpu.ticks = cpu.layer->takeTicks();
-    lastResults_ = results;
+    lastResults_ = std::move(results);
+}
+
+std::vector<std::vector<Mat>> NetState::forward(const dnn::Net& net, const std::vector<std::string>& names,
+                                                Ports ports) {
+    const std::vector<std::vector<TensorId>> wanted = startForward(net, names, ports);
+    const std::vector<Tensor> tensors = session_.value().forward(flattened(wanted));
+    std::vector<std::vector<Mat>> results;
+    auto next = tensors.begin();
+    for (const std::vector<TensorId>& ofLayer : wanted) {
+        for (Mat& mat : results.emplace_back(ofLayer.size())) mat = toMat(*next++);
+    }
+    finishForward(results);
     return results;
 }
 
-std::optional<std::vector<double>> NetState::layerTicks(const dnn::Net& net) const {
+void NetState::forwardToGpuMats(const dnn::Net& net, const std::vector<std::string>& names, Ports ports,
+                                OutputArrayOfArrays destination) {
+    const std::vector<TensorId> wanted = flattened(startForward(net, names, ports));
+    Session& session = session_.value();
+    writeToGpuMats(destination, session.forward(wanted, Residence::Device), session);
+    finishForward({});
+}
+
+AsyncArray NetState::forwardAsync(const dnn::Net& net, const std::string& name) {
+    const std::vector<TensorId> wanted = startForward(net, {name}, Ports::First).at(0);
+    AsyncPromise promise;
+    AsyncArray result = promise.getArrayResult();
+    session_.value().forwardAsync(wanted, [promise](const auto& compute) mutable { fulfil(promise, compute); });
+    finishForward({});
+    return result;
+}
+
+Report NetState::report(const dnn::Net& net) {
+    if (lastResults_) return session_.value().report();
+    if (!ranOnCpu_) fail("the Net has not run yet");
+    return {.deviceName = "the CPU", .cpuNodes = net.getLayerNames()};
+}
+
+std::shared_ptr<const Model> NetState::modelForEngine(dnn::Net& net, const Options& options) {
+    GivenInputs inputs = inputs_.given(session(), origin_);
+    for (const auto& [name, range] : options.shapes) {
+        const InputName input = findInput(net, name);
+        if (input.number < 0) fail("the Net has no input '{}'", name);
+        GivenInput& given = inputs[input.number];
+        if (!input.name.empty()) given.name = input.name;
+        given.type.shape = range.opt;
+    }
+    const auto outcome = origin_.translate(net, inputs);
+    if (const auto* reason = std::get_if<std::string>(&outcome)) fail("{}", *reason);
+    const auto& translation = std::get<NetOrigin::Translation>(outcome);
+    Model model = *translation.model;
+    if (std::ranges::any_of(model.graph.nodes, isHostCode)) unfuseOpenCvsLayers(net);
+    for (const auto& [number, input] : inputs) {
+        TensorInfo& info =
+            model.tensors[translation.isOfLayers ? model.graph.inputs.at(number) : inputNamed(model, input.name)];
+        info.shape = withDeclaredRank(input.type.shape, info);
+        info.type = info.type.value_or(input.type.type);
+    }
+    if (translation.isOfLayers) model = withFixedLayers(model, Profile::of(model, options));
+    return std::make_shared<const Model>(std::move(model));
+}
+
+std::optional<std::vector<double>> NetState::layerTicks(const dnn::Net& net) {
     if (!lastResults_) return std::nullopt;
     const std::vector<String> names = net.getLayerNames();
     std::map<std::string_view, std::size_t> layerOf;
@@ -173,8 +270,9 @@ std::optional<std::vector<double>> NetState::layerTicks(const dnn::Net& net) con
         if (const auto found = layerOf.find(nodeNameOf(node)); found != layerOf.end()) layer = found->second;
         ticks.at(layer) += amount;
     };
-    for (const auto& executable : session_.value().executables()) {
-        for (const StepTime& step : executable->stepTimes())
+    Session& session = session_.value();
+    for (const Job& job : session.jobs()) {
+        for (const StepTime& step : session.queue().stepTimes(job))
             charge(step.origin, step.microseconds * 1e-6 * getTickFrequency());
     }
     for (const CpuLayer& cpu : cpuLayers_) charge(cpu.node->name, static_cast<double>(cpu.ticks));

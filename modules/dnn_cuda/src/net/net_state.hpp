@@ -24,6 +24,7 @@ public:
     void setBackend(int backend) { backend_ = backend; }
     void setTarget(int target) { target_ = target; }
     void setFusion(bool fuses) { fuses_ = fuses; }
+    void setOptions(const Options& options);
     [[nodiscard]] bool wantsCuda() const;
 
     void setInput(dnn::Net& net, const Blob& blob, const std::string& name);
@@ -35,8 +36,18 @@ public:
     /// The results of the named layers, after prepareForward. The empty name is the Net's default.
     std::vector<std::vector<Mat>> forward(const dnn::Net& net, const std::vector<std::string>& names, Ports ports);
 
+    /// Likewise, with one GpuMat for each result.
+    void forwardToGpuMats(const dnn::Net& net, const std::vector<std::string>& names, Ports ports,
+                          OutputArrayOfArrays destination);
+    /// Likewise, for the first result of one layer.
+    [[nodiscard]] AsyncArray forwardAsync(const dnn::Net& net, const std::string& name);
+
     /// Each layer's ticks in the last forward, if that was ours.
-    [[nodiscard]] std::optional<std::vector<double>> layerTicks(const dnn::Net& net) const;
+    [[nodiscard]] std::optional<std::vector<double>> layerTicks(const dnn::Net& net);
+    [[nodiscard]] Report report(const dnn::Net& net);
+
+    /// The Net as it is now, with its inputs' shapes declared.
+    [[nodiscard]] std::shared_ptr<const Model> modelForEngine(dnn::Net& net, const Options& options);
 
     /// For the Models that hold the Net: see interposed/relay.hpp.
     struct ModelUse {
@@ -46,13 +57,19 @@ public:
     [[nodiscard]] ModelUse& modelUse() { return modelUse_; }
 
 private:
-    [[nodiscard]] const Session* session() const { return session_ ? &*session_ : nullptr; }
+    [[nodiscard]] Session* session() { return session_ ? &*session_ : nullptr; }
     [[nodiscard]] std::optional<std::string> obstacle(dnn::Net& net);
     void adopt(dnn::Net& net, NetOrigin::Translation translation);
     void reportCpuUse(const std::string& cause, std::string_view consequence);
+    /// Undoes what OpenCV has fused into its layers, and has it finalise them again before it runs them itself.
+    void unfuseOpenCvsLayers(dnn::Net& net) const;
+    /// Brings the session up to date, and gives the tensors of each name.
+    std::vector<std::vector<TensorId>> startForward(const dnn::Net& net, const std::vector<std::string>& names,
+                                                    Ports ports);
+    void finishForward(std::vector<std::vector<Mat>> results);
     const std::vector<TensorId>& resolve(const dnn::Net& net, const std::string& name);
 
-    Options options_ = Options::fromEnvironment();
+    Settings settings_ = Settings::fromEnvironment();
     int backend_ = dnn::DNN_BACKEND_DEFAULT;
     int target_ = dnn::DNN_TARGET_CPU;
     bool fuses_ = true;
@@ -67,6 +84,7 @@ private:
     bool deviceChecked_ = false;
     std::optional<std::string> noDevice_;
     std::string lastWarning_;
+    bool ranOnCpu_ = false;
 
     struct CpuLayer {
         const Node* node;

@@ -14,7 +14,7 @@ namespace {
 /// Nothing if the last forward was OpenCV's.
 std::optional<std::vector<double>> layerTicksOf(const Net& net) {
     return dnn_cuda::withOpenCvErrors([&] {
-        const auto* state = dnn_cuda::NetState::find(net);
+        auto* state = dnn_cuda::NetState::find(net);
         return state != nullptr ? state->layerTicks(net) : std::nullopt;
     });
 }

@@ -1,5 +1,4 @@
 #include <opencv2/core.hpp>
-#include <opencv2/core/detail/async_promise.hpp>
 
 #include "net/errors.hpp"
 #include "net/net_state.hpp"
@@ -24,6 +23,23 @@ std::optional<Results> forwardOnCuda(Net& net, const Names& names, NetState::Por
         if (!state.prepareForward(net)) return std::nullopt;
         return state.forward(net, names, ports);
     });
+}
+
+/// False unless the results are wanted in GpuMats.
+bool forwardToGpuMats(Net& net, const Names& names, NetState::Ports ports, OutputArrayOfArrays destination) {
+    if (!dnn_cuda::isOnGpu(destination)) return false;
+    withOpenCvErrors([&] {
+        NetState& state = NetState::of(net);
+        if (!state.prepareForward(net)) dnn_cuda::fail("a Net that runs on the CPU can't write to a GpuMat");
+        state.forwardToGpuMats(net, names, ports, destination);
+    });
+    return true;
+}
+
+dnn_cuda::Blob blobOf(InputArray blob, double scale, const Scalar& mean) {
+    if (blob.kind() != _InputArray::CUDA_GPU_MAT) return {blob.getMat(), scale, mean};
+    const Mat header = dnn_cuda::headerOf(*static_cast<const cuda::GpuMat*>(blob.getObj()));
+    return {header, scale, mean, header.empty() ? dnn_cuda::Blob::Kind::Mat : dnn_cuda::Blob::Kind::GpuMat};
 }
 
 void deliver(OutputArrayOfArrays destination, const std::vector<Mat>& mats) {
@@ -58,7 +74,7 @@ void Net::enableFusion(bool fusion) {
 }
 
 void Net::setInput(InputArray blob, const String& name, double scalefactor, const Scalar& mean) {
-    withOpenCvErrors([&] { NetState::of(*this).setInput(*this, {blob.getMat(), scalefactor, mean}, name); });
+    withOpenCvErrors([&] { NetState::of(*this).setInput(*this, blobOf(blob, scalefactor, mean), name); });
 }
 
 Mat Net::forward(const String& outputName) {
@@ -67,6 +83,7 @@ Mat Net::forward(const String& outputName) {
 }
 
 void Net::forward(OutputArrayOfArrays outputBlobs, const String& outputName) {
+    if (forwardToGpuMats(*this, {outputName}, NetState::Ports::All, outputBlobs)) return;
     if (const auto results = forwardOnCuda(*this, {outputName}, NetState::Ports::All))
         return deliver(outputBlobs, (*results)[0]);
     callStock<overload<void(OutputArrayOfArrays, const String&)>(&Net::forward)>(*this, outputBlobs, outputName);
@@ -74,6 +91,7 @@ void Net::forward(OutputArrayOfArrays outputBlobs, const String& outputName) {
 
 void Net::forward(OutputArrayOfArrays outputBlobs, const Names& outBlobNames) {
     if (outBlobNames.empty() && dnn_cuda::usesNewEngine(*this)) return forward(outputBlobs, String());
+    if (forwardToGpuMats(*this, outBlobNames, NetState::Ports::First, outputBlobs)) return;
     const auto results = forwardOnCuda(*this, outBlobNames, NetState::Ports::First);
     if (!results)
         return callStock<overload<void(OutputArrayOfArrays, const Names&)>(&Net::forward)>(*this, outputBlobs,
@@ -91,12 +109,11 @@ void Net::forward(Results& outputBlobs, const Names& outBlobNames) {
 }
 
 AsyncArray Net::forwardAsync(const String& outputName) {
-    const auto results = forwardOnCuda(*this, {outputName}, NetState::Ports::First);
-    if (!results) return callStock<&Net::forwardAsync>(*this, outputName);
-    AsyncPromise promise;
-    AsyncArray result = promise.getArrayResult();
-    promise.setValue((*results)[0][0]);
-    return result;
+    const auto result = withOpenCvErrors([&] {
+        NetState& state = NetState::of(*this);
+        return state.prepareForward(*this) ? std::optional(state.forwardAsync(*this, outputName)) : std::nullopt;
+    });
+    return result ? *result : callStock<&Net::forwardAsync>(*this, outputName);
 }
 
 CV__DNN_INLINE_NS_END

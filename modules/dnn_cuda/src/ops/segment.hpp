@@ -33,14 +33,6 @@ struct Frontier {
     [[nodiscard]] Digest digest() const;
 };
 
-struct TensorType {
-    DataType type = DataType::Float;
-    Shape shape;
-    Residence residence = Residence::Host;
-
-    bool operator==(const TensorType&) const = default;
-};
-
 /// A segment holds only while a slot has this value.
 struct Guard {
     std::size_t slot = 0;

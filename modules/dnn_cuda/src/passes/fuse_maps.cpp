@@ -21,7 +21,9 @@ struct Group {
     const Op* anchor = nullptr;  ///< the member whose primitive is not Map
 };
 
-bool takesEpilogue(const Op& op) { return op.isProduct() || op.is<Attention>() || op.is<Pool>(); }
+bool takesEpilogue(const Op& op) {
+    return op.isProduct() || op.is<Attention>() || op.is<Pool>() || op.is<ReadFrames>();
+}
 
 bool onlyLoads(const Op& reader, ValueId value) {
     return reader.is<Map>() && std::ranges::none_of(reader.expression.code, [&](const Instruction& instruction) {

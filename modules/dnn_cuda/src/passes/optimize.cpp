@@ -2,8 +2,8 @@
 
 namespace cv::dnn_cuda {
 
-Schedule optimize(Program program, Target target, Optimizations optimizations, WeightRanges& ranges) {
-    const bool half = target == Target::Fp16;
+Schedule optimize(Program program, Precision precision, Optimizations optimizations, WeightRanges& ranges) {
+    const bool half = precision == Precision::Fp16;
     if (half && optimizations.has(Optimization::Attention)) program = recognizeAttention(program);
     if (optimizations.has(Optimization::UnreadRows)) program = skipUnreadRows(program);
     if (optimizations.has(Optimization::InPlace)) program = nestConcats(rejoinSlices(program));

@@ -4,7 +4,7 @@
 
 #include "graph/builder.hpp"
 #include "graph/schedule.hpp"
-#include "support/options.hpp"
+#include "support/settings.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -19,7 +19,8 @@ using WeightRanges = std::map<Digest, bool>;
 }
 
 /// All of the passes below but the last, in their order.
-[[nodiscard]] Schedule optimize(Program program, Target target, Optimizations optimizations, WeightRanges& ranges);
+[[nodiscard]] Schedule optimize(Program program, Precision precision, Optimizations optimizations,
+                                WeightRanges& ranges);
 
 /// Replaces the products and the softmax of attention by one primitive.
 [[nodiscard]] Program recognizeAttention(const Program& program);

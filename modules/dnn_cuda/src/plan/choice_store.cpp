@@ -56,8 +56,21 @@ std::optional<Choice> ChoiceStore::recall(const TuningKey& key) {
                static_cast<double>(std::min(tuned.first, key.size));
     };
     const auto nearest = std::ranges::min_element(entry->second, {}, distance);
-    if (nearest == entry->second.end() || distance(*nearest) > kFarthest) return std::nullopt;
+    if (nearest == entry->second.end() || (distance(*nearest) > kFarthest && !isClosed_)) return std::nullopt;
     return answered_[key] = nearest->second;
+}
+
+std::vector<SavedTuning::Choice> ChoiceStore::answers() const {
+    std::vector<SavedTuning::Choice> answers;
+    answers.reserve(answered_.size());
+    for (const auto& [key, choice] : answered_)
+        answers.push_back({key.kind, key.size, choice.family, choice.parameters});
+    return answers;
+}
+
+void ChoiceStore::restore(const std::vector<SavedTuning::Choice>& answers) {
+    for (const auto& [kind, size, family, parameters] : answers)
+        answered_[{kind, size}] = tuned_[kind][size] = {family, parameters};
 }
 
 void ChoiceStore::remember(const TuningKey& key, const Choice& choice) {

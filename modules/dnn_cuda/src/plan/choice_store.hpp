@@ -5,7 +5,7 @@
 
 #include "opencv2/dnn_cuda/csl/disk_cache.hpp"
 #include "plan/recipe.hpp"
-#include "support/digest.hpp"
+#include "plan/saved_tuning.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -31,6 +31,14 @@ public:
 
     void remember(const TuningKey& key, const Choice& choice);
 
+    /// Nothing more is to be timed, so from now on any size is near enough.
+    void close() { isClosed_ = true; }
+    [[nodiscard]] bool isClosed() const { return isClosed_; }
+
+    /// All that was recalled or remembered.
+    [[nodiscard]] std::vector<SavedTuning::Choice> answers() const;
+    void restore(const std::vector<SavedTuning::Choice>& answers);
+
 private:
     using BySize = std::map<std::int64_t, Choice>;
     [[nodiscard]] BySize read(const Digest& kind) const;
@@ -39,6 +47,7 @@ private:
     std::string context_;
     std::map<Digest, BySize> tuned_;
     std::map<TuningKey, Choice> answered_;
+    bool isClosed_ = false;
 };
 
 }  // namespace cv::dnn_cuda

@@ -42,6 +42,7 @@ std::optional<Recipe> realizeChoice(const Step& step, const Choice& choice, cons
     if (step.is<Scan>()) return planScan(step);
     if (step.is<Scatter>()) return planScatter(step);
     if (step.is<Suppress>()) return planSuppress(step);
+    if (step.is<ReadFrames>()) return planReadFrames(step);
     return step.reduces() ? planRows(step, choice.parameters, machine) : planMap(step, machine);
 }
 

@@ -26,6 +26,7 @@ enum class Vectors : std::uint8_t { Widest, None };
 [[nodiscard]] Recipe planScan(const Step& step);
 [[nodiscard]] Recipe planScatter(const Step& step);
 [[nodiscard]] Recipe planSuppress(const Step& step);
+[[nodiscard]] Recipe planReadFrames(const Step& step);
 
 [[nodiscard]] std::vector<Ints> proposeRows(const Step& step, const Machine& machine);
 [[nodiscard]] std::optional<Recipe> planRows(const Step& step, const Ints& parameters, const Machine& machine);

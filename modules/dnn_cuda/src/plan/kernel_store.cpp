@@ -35,7 +35,7 @@ void KernelStore::prepare(const std::vector<const Recipe*>& recipes) {
     for (const Recipe* recipe : recipes) {
         for (const Launch& launch : recipe->launches) {
             const auto* kernel = std::get_if<KernelLaunch>(&launch);
-            if (kernel == nullptr || kernels_.contains(kernel->source.name)) continue;
+            if (kernel == nullptr || find(kernel->source.name)) continue;
             if (std::ranges::count(missing, kernel->source.name, &KernelSource::name) == 0)
                 missing.push_back(&kernel->source);
         }
@@ -43,12 +43,54 @@ void KernelStore::prepare(const std::vector<const Recipe*>& recipes) {
     load(missing);
 }
 
+std::optional<csl::KernelView> KernelStore::find(const std::string& name) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = kernels_.find(name);
+    return found == kernels_.end() ? std::nullopt : std::optional(found->second);
+}
+
 csl::KernelView KernelStore::get(const KernelSource& source) {
-    if (!kernels_.contains(source.name)) load({&source});
-    return kernels_.at(source.name);
+    if (const auto known = find(source.name)) return *known;
+    load({&source});
+    return find(source.name).value();
+}
+
+std::size_t KernelStore::count() const {
+    const std::scoped_lock lock(mutex_);
+    return kernels_.size();
+}
+
+std::vector<SavedTuning::Image> KernelStore::images() const {
+    const std::scoped_lock lock(loading_);
+    std::vector<SavedTuning::Image> images;
+    for (const auto& [digest, program] : compiled_)
+        images.push_back({program.module ? program.module->image() : program.image.code, program.image.kernels});
+    return images;
+}
+
+void KernelStore::restore(const std::vector<SavedTuning::Image>& images) {
+    for (const SavedTuning::Image& image : images) {
+        Program& program = compiled_[digestOf(image.code)] = {image};
+        for (const std::string& name : image.kernels) programOf_[name] = &program;
+    }
 }
 
 void KernelStore::load(const Sources& sources) {
+    const std::scoped_lock loading(loading_);
+    Sources unknown = sources;
+    std::erase_if(unknown, [&](const KernelSource* source) { return programOf_.contains(source->name); });
+    compile(unknown);
+    for (const KernelSource* source : sources) {
+        Program& program = *programOf_.at(source->name);
+        if (!program.module) program.module.emplace(program.image.code);
+        program.image.code = {};
+        const csl::KernelView kernel = program.module->kernel(source->name.c_str());
+        const std::scoped_lock lock(mutex_);
+        kernels_.emplace(source->name, kernel);
+    }
+}
+
+void KernelStore::compile(const Sources& sources) {
     const auto keyOf = [&](const KernelSource* source) { return fingerprint() + source->name; };
     Programs programs;
     Sources unknown;
@@ -61,16 +103,17 @@ void KernelStore::load(const Sources& sources) {
         programs[text] = std::move(wanted);
     }
 
-    std::vector<const std::string*> unloaded;
+    std::vector<const std::string*> fresh;
     for (const auto& [text, wanted] : programs) {
-        if (!modules_.contains(digestOf(text))) unloaded.push_back(&text);
+        if (!compiled_.contains(digestOf(text))) fresh.push_back(&text);
     }
-    std::vector<std::string> images(unloaded.size());
-    parallelFor(images.size(), [&](std::size_t i) { images[i] = compiler_.compile(*unloaded[i]); });
-    for (std::size_t i = 0; i < images.size(); ++i) modules_.try_emplace(digestOf(*unloaded[i]), std::move(images[i]));
+    std::vector<std::string> images(fresh.size());
+    parallelFor(images.size(), [&](std::size_t i) { images[i] = compiler_.compile(*fresh[i]); });
+    for (std::size_t i = 0; i < images.size(); ++i) compiled_[digestOf(*fresh[i])].image.code = std::move(images[i]);
     for (const auto& [text, wanted] : programs) {
-        const csl::Module& module = modules_.at(digestOf(text));
-        for (const KernelSource* source : wanted) kernels_.emplace(source->name, module.kernel(source->name.c_str()));
+        Program& program = compiled_.at(digestOf(text));
+        for (const KernelSource* source : wanted)
+            programOf_[program.image.kernels.emplace_back(source->name)] = &program;
     }
 }
 

@@ -2,28 +2,19 @@
 
 #include "opencv2/dnn_cuda/csl/graph.hpp"
 #include "opencv2/dnn_cuda/csl/memory.hpp"
-#include "plan/kernel_store.hpp"
-#include "plan/libraries.hpp"
-#include "support/options.hpp"
+#include "plan/toolchain.hpp"
 
 namespace cv::dnn_cuda {
 
-/// Turns choices into recipes, and recipes into work on the device that was current when it was made.
+/// Turns recipes into work on one stream, with scratch memory of its own.
 class Launcher {
 public:
-    explicit Launcher(const Options& options);
+    Launcher(Toolchain& toolchain, csl::StreamView stream) : toolchain_(toolchain), stream_(stream) {}
 
-    [[nodiscard]] const Machine& machine() const { return machine_; }
+    [[nodiscard]] Toolchain& toolchain() const { return toolchain_; }
     [[nodiscard]] csl::StreamView stream() const { return stream_; }
-    [[nodiscard]] KernelStore& kernels() { return kernels_; }
-    /// That of kernels/transfer.cuh.
-    [[nodiscard]] csl::KernelView transferKernel();
-    [[nodiscard]] bool usesLibraries() const { return usesLibraries_; }
-
-    /// Everything but the step that decides which choice is best.
-    [[nodiscard]] std::string describe() const;
-
-    [[nodiscard]] std::optional<Recipe> realize(const Step& step, const Choice& choice);
+    /// The new one must come after the work so far.
+    void setStream(csl::StreamView stream) { stream_ = stream; }
 
     /// Scratch memory of at least this size. It may have moved.
     std::byte* reserveScratch(std::size_t bytes);
@@ -35,7 +26,7 @@ public:
     std::vector<csl::GraphNode> add(csl::Graph& graph, const Recipe& recipe, const Addresses& addresses,
                                     std::vector<csl::GraphNode> after);
 
-    /// Gives those nodes new addresses. False if that can't be done, because a library's work is among them.
+    /// Gives those nodes new addresses. False if a library's work among them can't take those.
     [[nodiscard]] bool update(csl::GraphExec& graph, const std::vector<csl::GraphNode>& nodes, const Recipe& recipe,
                               const Addresses& addresses);
 
@@ -46,19 +37,12 @@ private:
     template <class Use>
     auto withBound(const KernelLaunch& launch, const Addresses& addresses, const Use& use);
 
-    Machine machine_;
-    csl::Start start_;
-    bool usesLibraries_;
-    csl::Stream stream_;
-    KernelStore kernels_;
-    Libraries libraries_;
+    Toolchain& toolchain_;
+    csl::StreamView stream_;
     csl::Workspace scratch_;
 };
 
 /// The microseconds of one launch: the least of a few tries, each of `launches` launches in a row.
 [[nodiscard]] double timeGraph(const csl::GraphExec& graph, csl::StreamView stream, int launches);
-
-/// A subfolder of the cache; no cache if there is none.
-[[nodiscard]] csl::DiskCache cacheFor(const Options& options, std::string_view folder);
 
 }  // namespace cv::dnn_cuda

@@ -7,22 +7,25 @@
 
 namespace cv::dnn_cuda {
 
-Plan::Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entries, PlanStyle style)
+std::vector<std::size_t> Recipes::scratchOffsets(const Schedule& schedule) const {
+    std::vector<std::size_t> offsets(kMostLanes + 1);
+    for (std::size_t step = 0; step < entries.size(); ++step) {
+        std::size_t& bytes = offsets[schedule.lanes[step] + 1];
+        bytes = std::max(bytes, roundUp(entries[step].recipe.scratchBytes, kBufferAlignment));
+    }
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    return offsets;
+}
+
+Plan::Plan(Launcher& launcher, const Schedule& schedule, const Recipes& recipes)
     : launcher_(&launcher),
       schedule_(&schedule),
-      entries_(std::move(entries)),
-      style_(style),
-      scratchOffsets_(kMostLanes + 1) {
-    for (std::size_t step = 0; step < entries_.size(); ++step) {
-        std::size_t& bytes = scratchOffsets_[schedule.lanes[step] + 1];
-        bytes = std::max(bytes, roundUp(entries_[step].recipe.scratchBytes, kBufferAlignment));
-    }
-    std::partial_sum(scratchOffsets_.begin(), scratchOffsets_.end(), scratchOffsets_.begin());
-
+      recipes_(&recipes),
+      scratchOffsets_(recipes.scratchOffsets(schedule)) {
     constexpr std::size_t kMostPrefetched = std::size_t{16} << 20;
-    upcoming_.resize(entries_.size());
+    upcoming_.resize(recipes_->entries.size());
     std::optional<BufferId> next;
-    for (std::size_t index = entries_.size(); style.prefetches && index-- > 0;) {
+    for (std::size_t index = recipes_->entries.size(); recipes.style.prefetches && index-- > 0;) {
         const Step& step = schedule.steps[index];
         if (!step.isProduct() || !step.inputs[1].isConstant) continue;
         upcoming_[index] = std::exchange(next, step.inputs[1].buffer);
@@ -30,9 +33,9 @@ Plan::Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entr
     }
 }
 
-Addresses Plan::addressesOf(std::size_t step, const Bindings& bindings) const {
-    Addresses addresses{bindings.buffers, scratch_ + scratchOffsets_[schedule_->lanes[step]], bindings.overflowFlag,
-                        style_.sharedPercent};
+Addresses Plan::addressesOf(std::size_t step, const Bindings& bindings, std::byte* scratch) const {
+    Addresses addresses{bindings.buffers, scratch + scratchOffsets_[schedule_->lanes[step]], bindings.overflowFlag,
+                        recipes_->style.sharedPercent};
     if (const std::optional<BufferId> id = upcoming_[step])
         addresses.upcoming = {bindings.buffers[*id], schedule_->buffers[*id].bytes()};
     return addresses;
@@ -52,14 +55,15 @@ const csl::GraphExec& Plan::graph(const Bindings& bindings) {
 void Plan::build() {
     csl::Graph graph;
     nodes_.clear();
-    for (std::size_t step = 0; step < entries_.size(); ++step) {
+    for (std::size_t step = 0; step < recipes_->entries.size(); ++step) {
         std::vector<csl::GraphNode> after;
-        if (style_.branches) {
+        if (recipes_->style.branches) {
             for (const int earlier : schedule_->dependencies[step]) after.push_back(nodes_[earlier].back());
         } else if (step > 0) {
             after.push_back(nodes_.back().back());
         }
-        nodes_.push_back(launcher_->add(graph, entries_[step].recipe, addressesOf(step, bound_), std::move(after)));
+        nodes_.push_back(launcher_->add(graph, recipes_->entries[step].recipe, addressesOf(step, bound_, scratch_),
+                                        std::move(after)));
     }
     graph_.emplace(std::move(graph));
 }
@@ -72,12 +76,13 @@ bool Plan::patch(const Bindings& bindings) {
     const auto moved = [&](const Place& place) {
         return bindings.buffers[place.buffer] != bound_.buffers[place.buffer];
     };
-    for (std::size_t index = 0; index < entries_.size(); ++index) {
+    for (std::size_t index = 0; index < recipes_->entries.size(); ++index) {
         const Step& step = schedule_->steps[index];
         if (!moved(step.output) && std::ranges::none_of(step.inputs, moved) &&
             std::ranges::none_of(step.operands, moved))
             continue;
-        if (!launcher_->update(graph, nodes_[index], entries_[index].recipe, addressesOf(index, bindings)))
+        if (!launcher_->update(graph, nodes_[index], recipes_->entries[index].recipe,
+                               addressesOf(index, bindings, scratch_)))
             return false;
     }
     graph_ = std::move(graph);
@@ -86,8 +91,9 @@ bool Plan::patch(const Bindings& bindings) {
 }
 
 void Plan::enqueue(const Bindings& bindings) {
-    const Addresses addresses = bindings.addresses(launcher_->reserveScratch(scratchOffsets_.back()));
-    for (const Entry& entry : entries_) launcher_->enqueue(entry.recipe, addresses);
+    std::byte* const scratch = launcher_->reserveScratch(scratchOffsets_.back());
+    for (std::size_t step = 0; step < recipes_->entries.size(); ++step)
+        launcher_->enqueue(recipes_->entries[step].recipe, addressesOf(step, bindings, scratch));
 }
 
 }  // namespace cv::dnn_cuda

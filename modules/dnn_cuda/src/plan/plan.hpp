@@ -23,18 +23,28 @@ struct PlanStyle {
     bool prefetches = false;
 };
 
-/// A schedule with a recipe for each step.
-class Plan {
-public:
+/// How a schedule is to run.
+struct Recipes {
     struct Entry {
         Choice choice;
         Recipe recipe;
     };
 
-    /// The launcher and the schedule must outlive it.
-    Plan(Launcher& launcher, const Schedule& schedule, std::vector<Entry> entries, PlanStyle style);
+    std::vector<Entry> entries;  ///< by step
+    PlanStyle style;
 
-    [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+    /// Where the scratch memory of each lane starts, and then where the last ends.
+    [[nodiscard]] std::vector<std::size_t> scratchOffsets(const Schedule& schedule) const;
+};
+
+/// A schedule with its recipes, on one launcher.
+class Plan {
+public:
+    /// All three must outlive it.
+    Plan(Launcher& launcher, const Schedule& schedule, const Recipes& recipes);
+
+    [[nodiscard]] const Schedule& schedule() const { return *schedule_; }
+    [[nodiscard]] const Recipes& recipes() const { return *recipes_; }
 
     /// The plan as a CUDA graph. It is built once; after that, only the nodes whose addresses changed are touched.
     const csl::GraphExec& graph(const Bindings& bindings);
@@ -45,13 +55,12 @@ public:
 private:
     void build();
     [[nodiscard]] bool patch(const Bindings& bindings);
-    [[nodiscard]] Addresses addressesOf(std::size_t step, const Bindings& bindings) const;
+    [[nodiscard]] Addresses addressesOf(std::size_t step, const Bindings& bindings, std::byte* scratch) const;
 
     Launcher* launcher_;
     const Schedule* schedule_;
-    std::vector<Entry> entries_;
-    PlanStyle style_;
-    std::vector<std::size_t> scratchOffsets_;        ///< by lane, and then the end
+    const Recipes* recipes_;
+    std::vector<std::size_t> scratchOffsets_;
     std::vector<std::optional<BufferId>> upcoming_;  ///< by step
 
     std::optional<csl::GraphExec> graph_;

@@ -100,13 +100,19 @@ Recipe planScatter(const Step& step) {
 }
 
 Recipe planSuppress(const Step& step) {
+    constexpr std::size_t kBytesOfKeptBox = 32;
     const Suppress& suppress = *step.as<Suppress>();
-    const Walk walk{spaceOf(step)};
+    const Place& groups = step.inputs[1];
+    const auto [rows, count] = std::tie(groups.shape()[0], groups.shape()[1]);
+    const std::int64_t limit = std::clamp<std::int64_t>(suppress.limit, 0, narrow<int>(count));
     Arguments arguments;
-    addOperand(addOperand(arguments, step.inputs[0]), step.inputs[1]).pointer(kScratch);
-    arguments.literal(suppress.threshold).literal(suppress.pixel).integer(suppress.limit);
-    Recipe recipe = KernelWriter("suppress.cuh", "suppress", 512).finish(step, walk, arguments, walk.space.extents[0]);
-    recipe.scratchBytes = walk.space.count();
+    addOperand(addOperand(arguments, step.inputs[0]), groups).pointer(kScratch);
+    arguments.literal(suppress.threshold).literal(suppress.pixel).integer(count).integer(limit);
+    Recipe recipe = KernelWriter("suppress.cuh", "suppress", 1024)
+                        .alias("Group", groups.type)
+                        .flag("kListsKept", suppress.result == Suppress::Result::List)
+                        .finish(step, Walk{spaceOf(step)}, arguments, rows);
+    recipe.scratchBytes = rows * limit * kBytesOfKeptBox;
     return recipe;
 }
 

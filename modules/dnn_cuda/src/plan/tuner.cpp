@@ -16,7 +16,7 @@
 namespace cv::dnn_cuda {
 namespace {
 
-struct Candidate : Plan::Entry {
+struct Candidate : Recipes::Entry {
     double microseconds = 0;
 };
 
@@ -28,16 +28,16 @@ struct Contest {
 
 class Tuner {
 public:
-    Tuner(Launcher& launcher, ChoiceStore& store, const Options& options, const Schedule& schedule,
+    Tuner(Launcher& launcher, ChoiceStore& store, const Settings& settings, const Schedule& schedule,
           const Bindings& bindings)
         : launcher_(launcher),
           store_(store),
-          options_(options),
+          settings_(settings),
           schedule_(schedule),
           bindings_(bindings),
-          entries_(schedule.steps.size()) {}
+          recipes_{std::vector<Recipes::Entry>(schedule.steps.size())} {}
 
-    Plan run() && {
+    Recipes run() && {
         for (std::size_t index = 0; index < entries_.size(); ++index) recallOrEnter(index);
         propose();
         report("compiling", [&] { compile(); });
@@ -45,38 +45,38 @@ public:
         chooseStyle();
         if (!contests_.empty()) report("timing in place", [&] { timeInPlace(); });
         for (const auto& [key, contest] : contests_) store_.remember(key, entries_[contest.steps[0]].choice);
-        return {launcher_, schedule_, std::move(entries_), style_};
+        return std::move(recipes_);
     }
 
 private:
-    [[nodiscard]] bool thorough() const { return options_.tuning == Tuning::Thorough; }
+    [[nodiscard]] bool thorough() const { return settings_.tuning == Tuning::Thorough; }
 
     void report(std::string_view phase, const std::function<void()>& run) const {
         const auto start = std::chrono::steady_clock::now();
         run();
         const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-        if (options_.verbose && !contests_.empty()) logLine(fmt::format("{} took {:.0f} ms", phase, time.count()));
+        if (settings_.verbose && !contests_.empty()) logLine(fmt::format("{} took {:.0f} ms", phase, time.count()));
     }
 
     bool adopt(std::size_t index, const Choice& choice) {
-        std::optional<Recipe> recipe = launcher_.realize(schedule_.steps[index], choice);
+        std::optional<Recipe> recipe = toolchain_.realize(schedule_.steps[index], choice);
         if (!recipe) return false;
         entries_[index] = {choice, *std::move(recipe)};
         return true;
     }
 
     void adoptFirstProposal(std::size_t index) {
-        adopt(index, proposeChoices(schedule_.steps[index], launcher_.machine(), 1).at(0));
+        adopt(index, proposeChoices(schedule_.steps[index], toolchain_.machine(), 1).at(0));
     }
 
     void recallOrEnter(std::size_t index) {
         const Step& step = schedule_.steps[index];
-        if (options_.tuning == Tuning::Off || !isTunable(step)) return adoptFirstProposal(index);
+        if (settings_.tuning == Tuning::Off || !isTunable(step)) return adoptFirstProposal(index);
         const TuningKey key = TuningKey::of(step);
         const std::optional<Choice> known = store_.recall(key);
-        if (!known) {
+        if (!known && !store_.isClosed()) {
             contests_[key].steps.push_back(index);
-        } else if (!adopt(index, *known)) {
+        } else if (!known || !adopt(index, *known)) {
             adoptFirstProposal(index);
         }
     }
@@ -89,7 +89,7 @@ private:
         const std::size_t limit = thorough() ? 40 : std::clamp<std::size_t>(affordable, 2, 12);
         for (auto& [key, contest] : contests_) {
             const Step& step = schedule_.steps[contest.steps[0]];
-            for (const Choice& choice : proposeChoices(step, launcher_.machine(), limit)) enter(contest, choice);
+            for (const Choice& choice : proposeChoices(step, toolchain_.machine(), limit)) enter(contest, choice);
             for (const std::size_t index : contest.steps) {
                 if (!adopt(index, contest.candidates.at(0).choice)) adoptFirstProposal(index);
             }
@@ -97,7 +97,7 @@ private:
     }
 
     bool enter(Contest& contest, const Choice& choice) {
-        std::optional<Recipe> recipe = launcher_.realize(schedule_.steps[contest.steps[0]], choice);
+        std::optional<Recipe> recipe = toolchain_.realize(schedule_.steps[contest.steps[0]], choice);
         if (!recipe) return false;
         contest.candidates.push_back({{choice, *std::move(recipe)}});
         return true;
@@ -106,7 +106,7 @@ private:
     void compile() {
         std::vector<const Recipe*> recipes;
         recipes.reserve(entries_.size());
-        for (const Plan::Entry& entry : entries_) recipes.push_back(&entry.recipe);
+        for (const Recipes::Entry& entry : entries_) recipes.push_back(&entry.recipe);
         for (const auto& [key, contest] : contests_) {
             for (const Candidate& candidate : contest.candidates) recipes.push_back(&candidate.recipe);
         }
@@ -114,9 +114,9 @@ private:
         std::list<Recipe> spares;
         for (const Step& step : schedule_.steps) {
             if (!contests_.empty() && step.is<Map>() && !step.reduces())
-                recipes.push_back(&spares.emplace_back(planMap(step, launcher_.machine(), Vectors::None)));
+                recipes.push_back(&spares.emplace_back(planMap(step, toolchain_.machine(), Vectors::None)));
         }
-        launcher_.kernels().prepare(recipes);
+        toolchain_.kernels().prepare(recipes);
     }
 
     void timeAlone() {
@@ -139,7 +139,7 @@ private:
         std::vector<Candidate>& candidates = contest.candidates;
         const auto time = [&](Candidate& candidate) {
             candidate.microseconds = launcher_.timeAlone(step, candidate.recipe, bindings_.addresses());
-            if (options_.verbose)
+            if (settings_.verbose)
                 logLine(fmt::format("{}: {} takes {:.2f} us", describe(step), candidate.choice.describe(),
                                     candidate.microseconds));
         };
@@ -162,7 +162,7 @@ private:
             if (candidate.choice == standard ||
                 probesAgree(step, expected, probeOutput(launcher_, step, candidate.recipe, bindings_))) {
                 finalists.push_back(std::move(candidate));
-            } else if (options_.verbose) {
+            } else if (settings_.verbose) {
                 logLine(fmt::format("{}: {} gives another result", describe(step), candidate.choice.describe()));
             }
         }
@@ -178,13 +178,13 @@ private:
     }
 
     double timeWhole(int launches) {
-        Plan plan(launcher_, schedule_, entries_, style_);
+        Plan plan(launcher_, schedule_, recipes_);
         return timeGraph(plan.graph(bindings_), launcher_.stream(), launches);
     }
 
     void chooseStyle() {
         constexpr std::size_t kFewestSteps = 8;  // for a style to matter
-        if (entries_.size() < kFewestSteps || options_.tuning == Tuning::Off) return;
+        if (entries_.size() < kFewestSteps || settings_.tuning == Tuning::Off) return;
         Digester kinds;
         std::int64_t size = 0;
         for (const Step& step : schedule_.steps) {
@@ -197,17 +197,18 @@ private:
             style_ = {known->parameters.at(0) != 0, narrow<int>(known->parameters.at(1)), known->parameters.at(2) != 0};
             return;
         }
+        if (store_.isClosed()) return;
         double best = timeWhole(2);
         const auto consider = [&](PlanStyle style) {
             const PlanStyle before = std::exchange(style_, style);
             const double time = timeWhole(2);
-            if (options_.verbose)
+            if (settings_.verbose)
                 logLine(fmt::format("branches {}, {}% shared, prefetching {}: {:.1f} us against {:.1f}", style.branches,
                                     style.sharedPercent, style.prefetches, time, best));
             if (time >= best) style_ = before;
             best = std::min(best, time);
         };
-        if (launcher_.machine().architecture >= 90) consider({.prefetches = true});
+        if (toolchain_.machine().architecture >= 90) consider({.prefetches = true});
         for (const int percent : {43, 100}) consider({false, percent, style_.prefetches});
         if (std::ranges::max(schedule_.lanes) > 0) consider({true, style_.sharedPercent, style_.prefetches});
         store_.remember(key, {"plan", {style_.branches ? 1 : 0, style_.sharedPercent, style_.prefetches ? 1 : 0}});
@@ -227,7 +228,7 @@ private:
              ++rank) {
             for (const auto& [key, contest] : contests_) {
                 if (rank >= contest.candidates.size() || std::chrono::steady_clock::now() > deadline) continue;
-                std::vector<Plan::Entry> before;
+                std::vector<Recipes::Entry> before;
                 for (const std::size_t index : contest.steps) {
                     before.push_back(entries_[index]);
                     adopt(index, contest.candidates[rank].choice);
@@ -239,24 +240,26 @@ private:
                 for (std::size_t i = 0; i < before.size(); ++i) entries_[contest.steps[i]] = std::move(before[i]);
             }
         }
-        if (options_.verbose) logLine(fmt::format("tuned alone {:.1f} us, in place {:.1f} us", alone, best));
+        if (settings_.verbose) logLine(fmt::format("tuned alone {:.1f} us, in place {:.1f} us", alone, best));
     }
 
     Launcher& launcher_;
+    Toolchain& toolchain_ = launcher_.toolchain();
     ChoiceStore& store_;
-    const Options& options_;
+    const Settings& settings_;
     const Schedule& schedule_;
     const Bindings& bindings_;
-    std::vector<Plan::Entry> entries_;
+    Recipes recipes_;
+    std::vector<Recipes::Entry>& entries_ = recipes_.entries;
+    PlanStyle& style_ = recipes_.style;
     std::map<TuningKey, Contest> contests_;
-    PlanStyle style_;
 };
 
 }  // namespace
 
-Plan tunePlan(Launcher& launcher, ChoiceStore& store, const Options& options, const Schedule& schedule,
-              const Bindings& bindings) {
-    return Tuner(launcher, store, options, schedule, bindings).run();
+Recipes tunePlan(Launcher& launcher, ChoiceStore& store, const Settings& settings, const Schedule& schedule,
+                 const Bindings& bindings) {
+    return Tuner(launcher, store, settings, schedule, bindings).run();
 }
 
 }  // namespace cv::dnn_cuda

@@ -2,42 +2,21 @@
 
 #include <algorithm>
 
-#include "opencv2/dnn_cuda/csl/device.hpp"
 #include "support/arithmetic.hpp"
-#include "support/parallel.hpp"
+#include "support/bytes.hpp"
 
 namespace cv::dnn_cuda {
 
-GpuMemory::GpuMemory(csl::StreamView stream, csl::KernelView transfer)
-    : stream_(stream),
-      transferKernel_(transfer),
+GpuMemory::GpuMemory(Launcher& launcher)
+    : launcher_(launcher),
+      pullKernel_(launcher.toolchain().transferKernel("pullKernel")),
+      storeKernel_(launcher.toolchain().transferKernel("storeKernel")),
       mailbox_(kMailboxBytes + 2 * sizeof(int)),
       mailboxOnDevice_(mailbox_.deviceSpan().data().get()) {}
 
-std::vector<GpuMemory::Weights> GpuMemory::uploadConstants(std::vector<Buffer>& buffers) {
-    std::erase_if(weights_, [](const auto& entry) { return entry.second.expired(); });
-    std::vector<Weights> held(buffers.size());
-    std::vector<std::size_t> missing;
-    std::map<Digest, Weights::weak_type> added;
-    for (std::size_t i = 0; i < buffers.size(); ++i) {
-        if (!buffers[i].constant) continue;
-        const Digest digest = buffers[i].packedDigest();
-        auto& known = weights_.contains(digest) ? weights_[digest] : added[digest];
-        if (held[i] = known.lock(); held[i]) continue;
-        known = held[i] = std::make_shared<const csl::ManagedPtr<std::byte>>(buffers[i].bytes());
-        missing.push_back(i);
-    }
-    std::ranges::sort(missing, std::greater{}, [&](std::size_t i) { return buffers[i].bytes(); });
-    parallelFor(missing.size(), [&, device = csl::currentDevice()](std::size_t task) {
-        const csl::DeviceScope scope(device);
-        const Tensor packed = buffers[missing[task]].packedConstant();
-        csl::copy(held[missing[task]]->span(), packed.bytes(), stream_);  // done with pageable memory when it returns
-    });
-    // Kernels read constants before they wait for earlier work.
-    if (!missing.empty()) synchronize();
-    weights_.merge(added);
-    for (Buffer& buffer : buffers) buffer.constant.reset();
-    return held;
+std::byte* GpuMemory::reserveLanding(std::size_t bytes) {
+    if (bytes > landing_.size()) landing_ = csl::PinnedBuffer<std::byte>(bytes);  // runs that use it wait for it
+    return landing_.data();
 }
 
 std::byte* GpuMemory::reserveArena(std::size_t bytes) {
@@ -57,12 +36,12 @@ Tensor GpuMemory::allocate(DataType type, const Shape& shape, Residence residenc
     }
     Layout layout = Layout::contiguous(shape);
     const auto memory = std::make_shared<csl::ManagedPtr<std::byte>>(
-        pool_.allocate<std::byte>(Buffer{.type = type, .layout = layout}.bytes(), stream_));
+        pool_.allocate<std::byte>(Buffer{.type = type, .layout = layout}.bytes(), launcher_.stream()));
     return {type, std::move(layout), {memory, memory->get().get()}, residence};
 }
 
 void GpuMemory::transfer(std::span<std::byte> to, std::span<const std::byte> from) const {
-    csl::detail::copyBytes(to.data(), to.size(), from.data(), from.size(), stream_);
+    csl::detail::copyBytes(to.data(), to.size(), from.data(), from.size(), launcher_.stream());
 }
 
 void GpuMemory::pull(std::byte* to, std::span<std::byte> pinned) const {
@@ -70,7 +49,18 @@ void GpuMemory::pull(std::byte* to, std::span<std::byte> pinned) const {
     constexpr unsigned kMostBlocks = 512;
     const auto vectors = narrow<unsigned>(ceilDiv(pinned.size(), 16));
     const csl::ExecutionPolicy policy{.grid = std::min(ceilDiv(vectors, kThreads), kMostBlocks), .block = kThreads};
-    csl::launchKernel(transferKernel_, policy, stream_, to, csl::detail::deviceAddressOf(pinned.data()), vectors);
+    csl::launchKernel(pullKernel_, policy, launcher_.stream(), to, csl::detail::deviceAddressOf(pinned.data()),
+                      vectors);
+}
+
+void GpuMemory::store(std::byte* to, std::span<const std::byte> words) const {
+    std::array<std::byte, 1024> parcel{};
+    for (std::size_t first = 0; first < words.size(); first += parcel.size()) {
+        const std::span<const std::byte> part = words.subspan(first, std::min(parcel.size(), words.size() - first));
+        copyBytes(parcel.data(), part);
+        csl::launchKernel(storeKernel_, {.block = narrow<unsigned>(part.size() / sizeof(unsigned))}, launcher_.stream(),
+                          to + first, parcel);
+    }
 }
 
 Tensor GpuMemory::copy(const Tensor& source, Residence residence) {
@@ -80,16 +70,8 @@ Tensor GpuMemory::copy(const Tensor& source, Residence residence) {
 }
 
 void GpuMemory::synchronize() {
-    stream_.synchronize();
+    launcher_.stream().synchronize();
     ++epoch_;
-}
-
-std::size_t GpuMemory::deviceBytes() const {
-    std::size_t bytes = arena_.span().size() + pool_.reservedBytes();
-    for (const auto& [digest, weak] : weights_) {
-        if (const Weights weights = weak.lock()) bytes += weights->size();
-    }
-    return bytes;
 }
 
 }  // namespace cv::dnn_cuda

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <mutex>
 
 #include "ops/segment.hpp"
 #include "passes/passes.hpp"
@@ -10,28 +11,48 @@
 
 namespace cv::dnn_cuda {
 
-/// What the runners of one model share. All of it must outlive them.
-struct RunnerContext {
+/// What the runners of one model share. It must outlive them.
+struct SharedByRunners {
     const Model& model;
     Backend& backend;
-    WeightRanges& weightRanges;
-    Target target;
+    std::size_t morePlans = 0;
+    std::mutex planning;  ///< guards the ranges
+    WeightRanges weightRanges;
+    std::mutex hostCode;
+};
+
+struct RunnerContext {
+    SharedByRunners& shared;
+    Precision precision;
     Optimizations optimizations;
 };
 
-/// Runs a graph segment by segment, and keeps the segments that it has compiled.
+/// One thread's way through a model.
+struct Run {
+    Queue& queue;
+    /// Whether inputs on the host get plans of their own, which may take them in FP16.
+    bool narrowsOnHost = true;
+    /// Whether the host may wait for the device, to read a value that decides what comes next.
+    bool mayReadBack = true;
+
+    bool hasReadBack = false;
+    std::vector<Job> jobs;  ///< the segments of the main graph so far
+
+    [[nodiscard]] Tensor readBack(const Tensor& tensor);
+};
+
+/// Runs a graph segment by segment, and keeps the segments that it has compiled. Threads may share it.
 class GraphRunner {
 public:
+    using Given = std::function<Tensor(TensorId)>;
+
     GraphRunner(const RunnerContext& context, const Graph& graph, Frontier start, std::vector<TensorId> outputs);
-    GraphRunner(GraphRunner&&) noexcept;
-    GraphRunner& operator=(GraphRunner&&) = delete;
-    ~GraphRunner();
 
     /// `given` is asked for each tensor that the outputs need from outside.
-    std::vector<Tensor> run(const std::function<Tensor(TensorId)>& given, Residence residence);
+    std::vector<Tensor> run(const Given& given, Run& run, const Delivery& delivery);
 
-    /// The segments of the last run.
-    [[nodiscard]] const std::vector<std::shared_ptr<Executable>>& lastExecutables() const { return lastExecutables_; }
+    /// The types of the outputs, if they follow from those of the inputs within one segment.
+    [[nodiscard]] std::optional<std::vector<TensorType>> resultsFor(const std::function<TensorType(TensorId)>& given);
 
 private:
     struct Stage;
@@ -41,15 +62,21 @@ private:
         Frontier frontier;
         Digest digest;
     };
+    using SlotReader = std::function<Tensor(std::size_t)>;
 
-    Stage& stageFor(const Position& position, const std::vector<Tensor>& slots);
+    std::shared_ptr<const Stage> stageFor(const Position& position, const std::vector<TensorType>& slots,
+                                          const SlotReader& read);
+    std::shared_ptr<const Stage> findStage(const Position& position, const std::vector<TensorType>& slots,
+                                           const SlotReader& read);
+    [[nodiscard]] Stage planStage(const Position& position, const std::vector<TensorType>& slots,
+                                  const SlotReader& read) const;
 
     RunnerContext context_;
     const Graph& graph_;
     std::vector<TensorId> outputs_;
     std::shared_ptr<const Position> start_;
-    std::unique_ptr<LruCache<Stage>> stages_;
-    std::vector<std::shared_ptr<Executable>> lastExecutables_;
+    std::mutex mutex_;  ///< guards the stages
+    LruCache<std::shared_ptr<const Stage>> stages_;
 };
 
 }  // namespace cv::dnn_cuda

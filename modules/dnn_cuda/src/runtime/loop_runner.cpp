@@ -27,6 +27,11 @@ Frontier startOfBody(const Graph& body, const HostCall& call) {
     return start;
 }
 
+std::int64_t readScalar(const Tensor& tensor, Run& run) {
+    if (tensor.count() != 1) fail("its count or condition has the shape {}", toString(tensor.shape()));
+    return run.readBack(tensor).values<std::int64_t>()[0];
+}
+
 Tensor scalar(DataType type, std::int64_t value) { return Tensor::of(type, {}, Ints{value}); }
 
 }  // namespace
@@ -37,14 +42,9 @@ LoopRunner::LoopRunner(const RunnerContext& context, HostCall call)
       body_(*call_.node->subgraphs().at(0)),
       runner_(context, body_, startOfBody(body_, call_), body_.outputs) {}
 
-std::int64_t LoopRunner::readScalar(const Tensor& tensor) const {
-    if (tensor.count() != 1) fail("its count or condition has the shape {}", toString(tensor.shape()));
-    return context_.backend.toHost(tensor).values<std::int64_t>()[0];
-}
-
 Tensor LoopRunner::stack(const std::vector<Tensor>& parts, TensorId output) const {
     if (parts.empty()) {
-        const TensorInfo& declared = context_.model.tensors[output];
+        const TensorInfo& declared = context_.shared.model.tensors[output];
         Shape shape = joined({0}, declared.shape.value_or(Shape()));
         std::ranges::replace(shape, kFreeExtent, 0);
         return Tensor::zeros(declared.type.value_or(DataType::Float), shape);
@@ -62,29 +62,30 @@ Tensor LoopRunner::stack(const std::vector<Tensor>& parts, TensorId output) cons
     return whole;
 }
 
-std::vector<Tensor> LoopRunner::run(const std::vector<Tensor>& slots) {
+std::vector<Tensor> LoopRunner::run(const std::vector<Tensor>& slots, Run& run) {
     const Node& node = *call_.node;
     return withContext(
         [&] { return node.label(); },
         [&] {
-            const std::int64_t count = node.inputs[0] == kAbsent ? std::numeric_limits<std::int64_t>::max()
-                                                                 : readScalar(call_.argument(node.inputs[0], slots));
+            const std::int64_t count = node.inputs[0] == kAbsent
+                                           ? std::numeric_limits<std::int64_t>::max()
+                                           : readScalar(call_.argument(node.inputs[0], slots), run);
             const bool conditional = node.inputs[1] != kAbsent;
             std::vector<Tensor> state{conditional ? call_.argument(node.inputs[1], slots) : scalar(DataType::Bool, 1)};
             for (std::size_t i = 2; i < node.inputs.size(); ++i) state.push_back(call_.argument(node.inputs[i], slots));
 
             std::vector<std::vector<Tensor>> results(body_.outputs.size() - state.size());
-            for (std::int64_t iteration = 0; iteration < count && (!conditional || readScalar(state[0]) != 0);
+            for (std::int64_t iteration = 0; iteration < count && (!conditional || readScalar(state[0], run) != 0);
                  ++iteration) {
                 const auto given = [&](TensorId id) {
                     const auto input = std::ranges::find(body_.inputs, id) - body_.inputs.begin();
                     if (input == std::ssize(body_.inputs)) return call_.argument(id, slots);
                     return input == 0 ? scalar(DataType::Int64, iteration) : state[input - 1];
                 };
-                std::vector<Tensor> outputs = runner_.run(given, Residence::Device);
+                std::vector<Tensor> outputs = runner_.run(given, run, {Residence::Device});
                 for (std::size_t i = 0; i < results.size(); ++i) {
                     // Moved to the heap, since a long loop would use up the pinned memory.
-                    const Tensor result = context_.backend.toHost(outputs[state.size() + i]);
+                    const Tensor result = run.readBack(outputs[state.size() + i]);
                     results[i].push_back(result.converted(result.type));
                 }
                 outputs.resize(state.size());

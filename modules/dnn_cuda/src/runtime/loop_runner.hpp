@@ -10,10 +10,9 @@ public:
     LoopRunner(const RunnerContext& context, HostCall call);
 
     /// The final values of the loop's variables, and then its stacked results.
-    std::vector<Tensor> run(const std::vector<Tensor>& slots);
+    std::vector<Tensor> run(const std::vector<Tensor>& slots, Run& run);
 
 private:
-    [[nodiscard]] std::int64_t readScalar(const Tensor& tensor) const;
     [[nodiscard]] Tensor stack(const std::vector<Tensor>& parts, TensorId output) const;
 
     RunnerContext context_;

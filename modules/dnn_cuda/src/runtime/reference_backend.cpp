@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <mutex>
 
 #include "graph/evaluate.hpp"
 #include "runtime/backend.hpp"
@@ -9,24 +10,28 @@
 namespace cv::dnn_cuda {
 namespace {
 
+bool overflows(const Tensor& narrowed) {
+    return !std::ranges::all_of(narrowed.values<float>(), [](float value) { return std::isfinite(value); });
+}
+
 /// Runs the steps in a real arena, as the GPU does, so that it proves the memory plan too.
 class ReferenceExecutable final : public Executable {
 public:
-    ReferenceExecutable(Schedule schedule, bool& overflow) : schedule_(std::move(schedule)), overflow_(overflow) {
+    explicit ReferenceExecutable(Schedule schedule) : schedule_(std::move(schedule)) {
         for (Buffer& buffer : schedule_.buffers) {
             constants_.push_back(buffer.constant ? buffer.packedConstant().storage : nullptr);
             buffer.constant.reset();
         }
     }
 
-    std::vector<Tensor> run(const std::vector<Tensor>& inputs, Residence /*outputs*/) override {
+    std::vector<Tensor> run(const std::vector<Tensor>& inputs, bool& overflow) {
         const Tensor arena = Tensor::zeros(DataType::UInt8, Shape{narrow<std::int64_t>(schedule_.arenaBytes)});
         std::ranges::fill(arena.bytes(), std::byte{0xff});  // NaN, for whatever is read before it is written
         auto storage = constants_;
         for (std::size_t i = 0; i < inputs.size(); ++i) {
             const DataType type = schedule_.buffers[schedule_.inputs[i]].type;
             const Tensor input = inputs[i].converted(type);
-            if (type != inputs[i].type) noteOverflow(input);
+            if (type != inputs[i].type) overflow = overflow || overflows(input);
             storage[schedule_.inputs[i]] = input.storage;
         }
         for (std::size_t i = 0; i < storage.size(); ++i) {
@@ -36,50 +41,84 @@ public:
         const auto tensorAt = [&](const Place& place) {
             return Tensor{place.type, place.layout, storage[place.buffer]};
         };
-        stepTimes_.clear();
+        std::vector<StepTime> times;
         for (const Step& step : schedule_.steps) {
             const auto start = std::chrono::steady_clock::now();
             evaluateInto(step.rebound(tensorAt, tensorAt(step.output)));
             const std::chrono::duration<double, std::micro> time = std::chrono::steady_clock::now() - start;
-            stepTimes_.push_back({step.origin, time.count()});
-            if (step.output.narrowed) noteOverflow(tensorAt(step.output));
+            times.push_back({step.origin, time.count()});
+            if (step.output.narrowed) overflow = overflow || overflows(tensorAt(step.output));
         }
         std::vector<Tensor> outputs;
         for (const BufferId id : schedule_.outputs) {
             const Buffer& buffer = schedule_.buffers[id];
             outputs.push_back(tensorAt({id, buffer.type, buffer.layout}).converted(buffer.type));
         }
+        const std::scoped_lock lock(mutex_);
+        stepTimes_ = std::move(times);
         return outputs;
     }
 
-    const std::vector<StepTime>& stepTimes() override { return stepTimes_; }
-
-private:
-    void noteOverflow(const Tensor& narrowed) {
-        for (const float value : narrowed.values<float>()) overflow_ = overflow_ || !std::isfinite(value);
+    [[nodiscard]] std::vector<StepTime> stepTimes() const {
+        const std::scoped_lock lock(mutex_);
+        return stepTimes_;
     }
 
+    [[nodiscard]] std::vector<KernelInfo> kernels() const override {
+        std::vector<KernelInfo> kernels;
+        for (const Step& step : schedule_.steps) kernels.push_back({step.origin, std::string(step.name())});
+        return kernels;
+    }
+
+    [[nodiscard]] Footprint footprint() const override { return {schedule_.arenaBytes}; }
+
+private:
     Schedule schedule_;
     std::vector<std::shared_ptr<std::byte>> constants_;
-    std::vector<StepTime> stepTimes_;
-    bool& overflow_;
+    mutable std::mutex mutex_;
+    std::vector<StepTime> stepTimes_;  ///< of the last run
+};
+
+/// Its device is the host, whatever a tensor is called.
+class ReferenceQueue final : public Queue {
+public:
+    std::vector<Tensor> run(const Job& job, const Delivery& delivery) override {
+        std::vector<Tensor> results = static_cast<ReferenceExecutable&>(*job.executable).run(job.inputs, overflow_);
+        for (std::size_t i = 0; delivery.place && i < results.size(); ++i) {
+            const Tensor placed = delivery.place(i, {results[i].type, results[i].shape()});
+            copyElements(placed, std::exchange(results[i], placed));
+        }
+        return results;
+    }
+
+    Tensor stage(int /*input*/, const Tensor& source, int /*threads*/) override {
+        return source.converted(source.type);
+    }
+    Tensor toDevice(int input, const Tensor& source, int /*threads*/) override { return store(input, source); }
+    Tensor store(int input, const Tensor& words) override { return inputs_[input] = words.converted(words.type); }
+    Tensor toHost(const Tensor& tensor) override { return tensor; }
+    Tensor allocate(const TensorType& type) override { return Tensor::zeros(type.type, type.shape); }
+    void copyRows(const Tensor& to, const Tensor& from) override { copyElements(to, from); }
+    void reserve(const Footprint& /*footprint*/, const std::vector<std::size_t>& /*inputBytes*/,
+                 std::size_t /*outputBytes*/) override {}
+    bool takeOverflow() override { return std::exchange(overflow_, false); }
+
+    std::vector<StepTime> stepTimes(const Job& job) override {
+        return static_cast<const ReferenceExecutable&>(*job.executable).stepTimes();
+    }
+
+private:
+    bool overflow_ = false;
+    std::map<int, Tensor> inputs_;
 };
 
 class ReferenceBackend final : public Backend {
 public:
-    std::unique_ptr<Executable> load(Schedule schedule) override {
-        return std::make_unique<ReferenceExecutable>(std::move(schedule), overflow_);
+    std::shared_ptr<Executable> load(Schedule schedule) override {
+        return std::make_shared<ReferenceExecutable>(std::move(schedule));
     }
-    Tensor stage(int /*input*/, const Tensor& source, int /*threads*/) override {
-        return source.converted(source.type);
-    }
-
-    Tensor toHost(const Tensor& tensor) override { return tensor; }
-    bool takeOverflow() override { return std::exchange(overflow_, false); }
-    [[nodiscard]] std::string name() const override { return "the host evaluator"; }
-
-private:
-    bool overflow_ = false;
+    std::unique_ptr<Queue> makeQueue() override { return std::make_unique<ReferenceQueue>(); }
+    [[nodiscard]] Report report() const override { return {.deviceName = "the host evaluator"}; }
 };
 
 }  // namespace

@@ -4,80 +4,185 @@
 #include <cmath>
 
 #include "ops/operator_table.hpp"
+#include "runtime/converter.hpp"
+#include "runtime/preparation.hpp"
+#include "runtime/queue_pool.hpp"
 #include "support/log.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
 
-constexpr std::size_t kMostRequests = 16;
-
 bool isFinite(const Tensor& tensor) {
     return std::ranges::all_of(tensor.values<double>(), [](double value) { return std::isfinite(value); });
 }
 
+template <class Inputs>
+const Tensor& requiredInput(const Inputs& inputs, const Model& model, TensorId id) {
+    const auto found = inputs.find(id);
+    if (found == inputs.end()) fail("the input '{}' has not been set", model.tensors[id].name);
+    return found->second.value;
+}
+
 }  // namespace
 
-Session::Session(std::shared_ptr<const Model> model, Options options)
-    : model_(std::move(model)), options_(std::move(options)), requests_(kMostRequests) {}
+/// What lives on the backend. The forwards in flight share it.
+struct Session::Runtime {
+    Runtime(std::shared_ptr<const Model> source, Backend& backend)
+        : model(std::move(source), backend),
+          hasHostCode(!model.cpuNodes().empty()),
+          converter(backend),
+          queues(backend) {}
+
+    std::vector<Tensor> run(const Request& request, const Inputs& inputs, Queue& queue, Residence residence) {
+        Run run{queue};
+        std::ignore = queue.takeOverflow();
+        std::vector<Tensor> results =
+            model.run(request, [&](TensorId id) { return requiredInput(inputs, model.model(), id); }, run, {residence});
+        if (residence == Residence::Device) queue.synchronize();
+        const std::scoped_lock lock(mutex);
+        lastJobs = std::move(run.jobs);
+        lastPrecision = request.precision;
+        return results;
+    }
+
+    std::vector<Tensor> forward(Request request, const Inputs& inputs, Queue& queue, Residence residence) {
+        if (request.precision == Precision::Fp16 && !outgrewHalf) {
+            std::vector<Tensor> results = run(request, inputs, queue, residence);
+            if (!queue.takeOverflow()) return results;
+            // A frame that holds inf or NaN raises the flag too, and that says nothing about the next.
+            const auto holdsNumbers = [&](const auto& entry) { return isFinite(queue.toHost(entry.second.value)); };
+            if (std::ranges::all_of(inputs, holdsNumbers) && !outgrewHalf.exchange(true))
+                warn(fmt::format("values in {} exceed the range of FP16, so it runs in FP32 from now on",
+                                 model.model().source));
+        }
+        request.precision = Precision::Fp32;
+        return run(request, inputs, queue, residence);
+    }
+
+    CompiledModel model;
+    bool hasHostCode;
+    Converter converter;
+    std::atomic<bool> outgrewHalf = false;
+    std::vector<Request> prepared;
+    std::mutex mutex;  ///< guards the last jobs and precision
+    Precision lastPrecision = Precision::Fp32;
+    QueuePool queues;
+    std::vector<Job> lastJobs;
+};
+
+Session::Session(std::shared_ptr<const Model> model, Settings settings, SavedTuning saved)
+    : model_(std::move(model)), settings_(std::move(settings)), saved_(std::move(saved)) {}
+
+Session::Session(Session&&) noexcept = default;
+
+Session::~Session() {
+    if (runtime_) runtime_->queues.drain();
+}
+
+Session::Runtime& Session::runtime() {
+    if (runtime_) return *runtime_;
+    requireSupported(*model_);
+    if (!backend_) backend_ = makeBackend(settings_, saved_);
+    saved_ = {};
+    runtime_ = std::make_unique<Runtime>(model_, *backend_);
+    if (!settings_.shapes.empty()) runtime_->model.keepMorePlans(Profile::kMostListed);
+    return *runtime_;
+}
+
+Queue& Session::queue() { return runtime().queues.current(); }
 
 void Session::setModel(std::shared_ptr<const Model> model) {
-    executables_.clear();
-    requests_ = LruCache<Request>(kMostRequests);
+    if (runtime_) runtime_->queues.drain();
     inputs_.clear();
-    outgrewHalf_ = false;
+    runtime_.reset();
     model_ = std::move(model);
 }
 
 void Session::setInput(TensorId input, const Tensor& value) {
-    const Tensor copy = backend_ ? backend_->stage(input, value, options_.threads) : value.converted(value.type);
-    inputs_.insert_or_assign(input, copy);
+    Queue* const stager = runtime_ ? &queue() : nullptr;
+    inputs_[input] = {stager != nullptr ? stager->stage(input, value, settings_.threads) : value.converted(value.type),
+                      stager};
 }
 
-const Tensor* Session::input(TensorId input) const {
-    const auto found = inputs_.find(input);
-    return found == inputs_.end() ? nullptr : &found->second;
+void Session::setInput(TensorId input, const Matrix& value, const Conversion& conversion) {
+    Queue& current = queue();
+    const Tensor dense = current.allocate({value.rows.type, value.rows.shape()});
+    current.copyRows(dense, value.rows);
+    const Tensor converted =
+        runtime_->converter.convert(dense.withLayout(Layout::contiguous(value.shape)), conversion, current);
+    if (converted.storage != dense.storage) current.synchronize();  // any queue may read it
+    inputs_[input] = {converted};
 }
 
-Tensor Session::requiredInput(TensorId id) const {
-    if (input(id) == nullptr) fail("the input '{}' has not been set", model_->tensors[id].name);
-    return *input(id);
+TensorType Session::typeOfInput(TensorId input) const {
+    const Tensor& value = requiredInput(inputs_, *model_, input);
+    return {value.type, value.shape(), value.residence};
 }
 
-std::vector<Tensor> Session::run(Target target, const std::vector<TensorId>& outputs) {
-    Request* request = requests_.find([&](const Request& known) {
-        return known.target == target && known.optimizations == options_.optimizations && known.outputs == outputs;
-    });
-    if (request == nullptr) {
-        const Graph& graph = model_->graph;
-        const RunnerContext context{*model_, *backend_, weightRanges_, target, options_.optimizations};
-        request =
-            &requests_.insert({target, options_.optimizations, outputs,
-                               GraphRunner(context, graph, Frontier::start(graph, graph.inputs, outputs), outputs)});
+Tensor Session::inputOnHost(TensorId input) {
+    const Tensor& value = requiredInput(inputs_, *model_, input);
+    return value.residence == Residence::Host ? value : queue().toHost(value);
+}
+
+Request Session::getReady(const std::vector<TensorId>& outputs, Queue& queue) {
+    Request request{settings_.precision, settings_.optimizations, outputs};
+    for (auto& [id, input] : inputs_) {
+        if (input.value.residence == Residence::Host && input.stagedBy != &queue)
+            input = {queue.stage(id, input.value, settings_.threads), &queue};
     }
-    std::ignore = backend_->takeOverflow();
-    std::vector<Tensor> results = withContext(
-        [&] { return "can't run " + model_->source; },
-        [&] { return request->runner.run([&](TensorId id) { return requiredInput(id); }, Residence::Host); });
-    executables_ = request->runner.lastExecutables();
-    return results;
+    if (settings_.shapes.empty()) return request;
+
+    const std::vector<TensorId>& ids = model_->graph.inputs;
+    const Profile profile = Profile::of(*model_, settings_, [&](TensorId id) { return typeOfInput(id).shape; });
+    for (std::size_t i = 0; i < ids.size(); ++i)
+        requireWithin(profile.ranges()[i], typeOfInput(ids[i]).shape, model_->tensors[ids[i]].name);
+    if (std::ranges::count(runtime_->prepared, request) > 0) return request;
+    Rehearsal rehearsal{request};
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+        rehearsal.values.push_back(inventTensor(typeOfInput(ids[i]).type, profile.ranges()[i].max));
+        rehearsal.residences.push_back(typeOfInput(ids[i]).residence);
+    }
+    runtime_->queues.reserve(prepare(runtime_->model, *backend_, profile, rehearsal).footprint);
+    return runtime_->prepared.emplace_back(request);
 }
 
-std::vector<Tensor> Session::forward(const std::vector<TensorId>& outputs) {
-    if (!backend_) {
-        requireSupported(*model_);
-        backend_ = options_.executor == Executor::Gpu ? makeGpuBackend(options_) : makeReferenceBackend();
-        for (const auto& [id, value] : std::map(inputs_)) setInput(id, value);
-    }
-    if (options_.target == Target::Fp32 || outgrewHalf_) return run(Target::Fp32, outputs);
-    std::vector<Tensor> results = run(Target::Fp16, outputs);
-    if (!backend_->takeOverflow()) return results;
+std::vector<Tensor> Session::forward(const std::vector<TensorId>& outputs, Residence residence) {
+    Queue& current = queue();
+    return runtime_->forward(getReady(outputs, current), inputs_, current, residence);
+}
 
-    // A frame that holds inf or NaN raises the flag too, and that says nothing about the next.
-    if (std::ranges::all_of(inputs_, [&](const auto& entry) { return isFinite(entry.second); })) {
-        warn(fmt::format("values in {} exceed the range of FP16, so it runs in FP32 from now on", model_->source));
-        outgrewHalf_ = true;
-    }
-    return run(Target::Fp32, outputs);
+void Session::copyOut(const Tensor& result, const Conversion& conversion, const Tensor& rows) {
+    Queue& current = queue();
+    const Tensor converted = runtime_->converter.convert(result, conversion, current);
+    current.copyRows(rows, converted.withLayout(Layout::contiguous(rows.shape())));
+}
+
+void Session::forwardAsync(const std::vector<TensorId>& outputs, Receiver receive) {
+    Queue& current = queue();
+    auto task = [&runtime = *runtime_, &current, request = getReady(outputs, current), inputs = inputs_,
+                 receive = std::move(receive)] {
+        receive([&] {
+            if (!runtime.hasHostCode) current.adoptThread();
+            return runtime.forward(request, inputs, current, Residence::Host);
+        });
+    };
+    // A user's layer may not expect another thread, and a Python one would wait for the interpreter's lock.
+    runtime_->hasHostCode ? task() : runtime_->queues.handOver(std::move(task));
+}
+
+std::vector<Job> Session::jobs() {
+    runtime().queues.waitForAll();
+    return runtime_->lastJobs;
+}
+
+Report Session::report() {
+    const std::vector<Job> last = jobs();
+    Report report = backend_->report();
+    report.precision = runtime_->lastPrecision;
+    for (const Job& job : last) report.kernels = joined(std::move(report.kernels), job.executable->kernels());
+    report.cpuNodes = runtime_->model.cpuNodes();
+    report.activationBytes = runtime_->queues.deviceBytes();
+    return report;
 }
 
 }  // namespace cv::dnn_cuda

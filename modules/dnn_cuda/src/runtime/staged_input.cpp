@@ -7,10 +7,38 @@
 
 namespace cv::dnn_cuda {
 
+bool StagedInput::Room::refit(DataType type, const Shape& shape) {
+    if (tensor.storage && tensor.type == type && tensor.shape() == shape) return true;
+    tensor.type = type;
+    tensor.layout = Layout::contiguous(shape);
+    if (tensor.storage && tensor.bytes().size() <= capacity) return true;
+    tensor.storage.reset();
+    capacity = roundUp(tensor.bytes().size(), kBufferAlignment);
+    return false;
+}
+
+void StagedInput::reserve(std::size_t bytes) {
+    for (Form* form : {&whole_, &narrowed_}) {
+        const Shape shape{narrow<std::int64_t>(form == &whole_ ? bytes : bytes / 2)};
+        fitHost(*form, DataType::UInt8, shape);
+        fitResident(*form, DataType::UInt8, shape);
+    }
+}
+
+bool StagedInput::holds(const Tensor& tensor) const {
+    return tensor.storage == host().storage && tensor.type == host().type && tensor.shape() == host().shape();
+}
+
+Tensor StagedInput::claim(const Tensor& like) {
+    whole_.isSent = false;
+    fitResident(whole_, like.type, like.shape());
+    return whole_.resident.tensor;
+}
+
 void StagedInput::set(const Tensor& source, int threads) {
     if (epoch_ == memory_.epoch()) memory_.synchronize();  // the last upload may still be reading
     threads_ = threads;
-    allocateHost(whole_, source.type, source.shape());
+    fitHost(whole_, source.type, source.shape());
     const bool wasRead = whole_.wasRead || narrowed_.wasRead;
     for (Form* form : {&whole_, &narrowed_}) {
         if (wasRead) form->isExpected = std::exchange(form->wasRead, false);
@@ -23,25 +51,32 @@ void StagedInput::set(const Tensor& source, int threads) {
 }
 
 const Tensor& StagedInput::resident(DataType type) {
-    Form& form = type == whole_.host.type ? whole_ : narrowed_;
+    Form& form = type == host().type ? whole_ : narrowed_;
     form.wasRead = true;
-    if (!form.isSent) send(whole_.host, {&form});
-    return form.resident;
+    if (!form.isSent) send(host(), {&form});
+    return form.resident.tensor;
 }
 
-void StagedInput::allocateHost(Form& form, DataType type, const Shape& shape) {
-    if (form.host.storage && form.host.type == type && form.host.shape() == shape) return;
-    const std::optional<Tensor> pinned = memory_.allocatePinned(type, shape);
-    form.host = pinned ? *pinned : Tensor::zeros(type, shape);
+void StagedInput::fitHost(Form& form, DataType type, const Shape& shape) {
+    if (form.host.refit(type, shape)) return;
+    const Shape bytes{narrow<std::int64_t>(form.host.capacity)};
+    const std::optional<Tensor> pinned = memory_.allocatePinned(DataType::UInt8, bytes);
+    form.host.tensor.storage = pinned ? pinned->storage : Tensor::zeros(DataType::UInt8, bytes).storage;
     form.isPinned = pinned.has_value();
-    form.resident = {};
+}
+
+void StagedInput::fitResident(Form& form, DataType type, const Shape& shape) {
+    if (form.resident.refit(type, shape)) return;
+    const auto memory = std::make_shared<csl::ManagedPtr<std::byte>>(form.resident.capacity);
+    form.resident.tensor.storage = {memory, memory->get().get()};
+    form.resident.tensor.residence = Residence::Device;
 }
 
 void StagedInput::send(const Tensor& source, const std::vector<Form*>& forms) {
     for (Form* form : forms) {
-        allocateHost(*form, form == &narrowed_ ? DataType::Half : source.type, source.shape());
-        if (!form->resident.storage)
-            form->resident = memory_.allocate(form->host.type, source.shape(), Residence::Device);
+        const DataType type = form == &narrowed_ ? DataType::Half : source.type;
+        fitHost(*form, type, source.shape());
+        fitResident(*form, type, source.shape());
     }
     epoch_ = memory_.epoch();
 
@@ -53,8 +88,8 @@ void StagedInput::send(const Tensor& source, const std::vector<Form*>& forms) {
     for (std::size_t first = 0; first < from.size(); first += piece) {
         const std::size_t size = std::min(piece, from.size() - first);
         CopyTargets to;
-        if (source.storage != whole_.host.storage) to.whole = &whole_.host.bytes()[first];
-        if (std::ranges::count(forms, &narrowed_) > 0) to.narrowed = &narrowed_.host.bytes()[first / 2];
+        if (source.storage != host().storage) to.whole = &host().bytes()[first];
+        if (std::ranges::count(forms, &narrowed_) > 0) to.narrowed = &narrowed_.host.tensor.bytes()[first / 2];
         copyInParallel(to, from.subspan(first, size), threads_, uploadLast);
         uploadLast = [&, first, size] {
             for (const Form* form : forms) upload(*form, first, size);
@@ -66,8 +101,8 @@ void StagedInput::send(const Tensor& source, const std::vector<Form*>& forms) {
 
 void StagedInput::upload(const Form& form, std::size_t first, std::size_t size) {
     const std::size_t shrink = &form == &narrowed_ ? 2 : 1;
-    const std::span<std::byte> staged = form.host.bytes().subspan(first / shrink, size / shrink);
-    const std::span<std::byte> resident = form.resident.bytes().subspan(first / shrink, size / shrink);
+    const std::span<std::byte> staged = form.host.tensor.bytes().subspan(first / shrink, size / shrink);
+    const std::span<std::byte> resident = form.resident.tensor.bytes().subspan(first / shrink, size / shrink);
     form.isPinned ? memory_.pull(resident.data(), staged) : memory_.transfer(resident, staged);
 }
 

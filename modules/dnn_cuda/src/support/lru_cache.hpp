@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <list>
 #include <utility>
+#include <vector>
 
 namespace cv::dnn_cuda {
 
@@ -19,6 +20,14 @@ public:
         if (found == entries_.end()) return nullptr;
         entries_.splice(entries_.begin(), entries_, found);
         return &entries_.front();
+    }
+
+    /// Copies, the last used first. They don't count as used.
+    template <class Predicate>
+    [[nodiscard]] std::vector<Entry> findAll(const Predicate& matches) const {
+        std::vector<Entry> found;
+        std::ranges::copy_if(entries_, std::back_inserter(found), matches);
+        return found;
     }
 
     Entry& insert(Entry entry) {

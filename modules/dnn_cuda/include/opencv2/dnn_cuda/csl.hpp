@@ -1,6 +1,7 @@
 #pragma once
 
 // The CUDA support layer. The library wrappers, csl/cudnn.hpp and csl/cublas.hpp, are included on their own.
+#include "opencv2/dnn_cuda/csl/batch_buffer.hpp"
 #include "opencv2/dnn_cuda/csl/check.hpp"
 #include "opencv2/dnn_cuda/csl/device.hpp"
 #include "opencv2/dnn_cuda/csl/event.hpp"

@@ -19,8 +19,8 @@ struct DeviceInfo {
 [[nodiscard]] DeviceInfo describeDevice(int device);
 [[nodiscard]] int currentDevice();
 
-/// Why the calling thread's device can't be used, or nothing if it can. Creates no context.
-[[nodiscard]] std::optional<std::string> whyNoDevice();
+/// Why a device can't be used, or nothing if it can. A negative one is the calling thread's. Creates no context.
+[[nodiscard]] std::optional<std::string> whyNoDevice(int device = -1);
 
 /// Makes a device current on this thread for the length of a scope.
 class DeviceScope {

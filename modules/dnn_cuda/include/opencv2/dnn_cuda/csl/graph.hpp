@@ -43,6 +43,9 @@ public:
     /// Changes a kernel's node for later launches.
     void update(GraphNode node, KernelView kernel, const ExecutionPolicy& policy, void** arguments);
 
+    /// Likewise for a node that was captured. False if the new work has another form.
+    [[nodiscard]] bool update(GraphNode node, const std::function<void(StreamView)>& enqueue);
+
 private:
     Graph graph_;  // the nodes' handles live as long as it does
     Unique<cudaGraphExec_t, cudaGraphExecDestroy> exec_;

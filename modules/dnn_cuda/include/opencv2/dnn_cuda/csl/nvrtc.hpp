@@ -43,6 +43,8 @@ class Module {
 public:
     explicit Module(std::string image);
 
+    [[nodiscard]] const std::string& image() const noexcept { return *image_; }
+
     /// One that is `extern "C"`, with all of its shared memory allowed. It lives as long as the module.
     [[nodiscard]] KernelView kernel(const char* name) const;
 

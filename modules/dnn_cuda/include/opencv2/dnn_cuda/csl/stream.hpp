@@ -21,6 +21,9 @@ public:
     [[nodiscard]] int priority() const;
     [[nodiscard]] unsigned flags() const;
 
+    /// Whether its work goes into a graph instead of running.
+    [[nodiscard]] bool isCapturing() const;
+
     /// Whether all enqueued work has finished.
     [[nodiscard]] bool idle() const;
     void synchronize() const;

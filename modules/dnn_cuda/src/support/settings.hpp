@@ -6,18 +6,12 @@
 #include <optional>
 #include <string_view>
 
-namespace cv::dnn_cuda {
+#include "opencv2/dnn_cuda/options.hpp"
 
-enum class Target : std::uint8_t { Fp32, Fp16 };
+namespace cv::dnn_cuda {
 
 /// What runs the optimised program. The host evaluator needs no GPU, and is slow.
 enum class Executor : std::uint8_t { Gpu, Reference };
-
-enum class Tuning : std::uint8_t {
-    Off,  ///< the cost model alone decides
-    Normal,
-    Thorough,
-};
 
 /// Each can be switched off, and the result stays the same but for rounding.
 enum class Optimization : std::uint8_t {
@@ -74,20 +68,21 @@ private:
     unsigned disabled_ = 0;
 };
 
-struct Options {
-    Target target = Target::Fp32;
+/// Fails, saying what `subject` may be, unless it is "off", "normal" or "thorough".
+[[nodiscard]] Tuning parseTuning(std::string_view subject, std::string_view name);
+
+/// Options, and what only the environment or a test can choose.
+struct Settings : Options {
     Executor executor = Executor::Gpu;
-    bool forced = false;   ///< a Net uses `target` and `executor` whatever backend it asks for
-    bool strict = false;   ///< running on the CPU is an error, not a warning
+    bool forced = false;   ///< a Net uses `precision` and `executor` whatever backend it asks for
     bool verbose = false;  ///< report each candidate that the tuner times
     int threads = 0;       ///< that may copy an input; zero for as many as pay
-    Tuning tuning = Tuning::Normal;
     Optimizations optimizations;
     int architectureCap = 0;               ///< as 10 * major + minor; zero for none
     std::filesystem::path cacheDirectory;  ///< empty for none
 
-    /// Reads the DNN_CUDA_* variables. Fails on a value that means nothing.
-    [[nodiscard]] static Options fromEnvironment();
+    /// The options under the DNN_CUDA_* variables. Fails on a value that means nothing.
+    [[nodiscard]] static Settings fromEnvironment(const Options& options = {});
 
     /// Applies "fp32", "fp16" or "reference".
     void select(std::string_view name);

@@ -1,4 +1,4 @@
-#include "support/options.hpp"
+#include "support/settings.hpp"
 
 #include <array>
 #include <cstdlib>
@@ -45,30 +45,36 @@ int parseArchitecture(std::string_view text) {
 
 }  // namespace
 
-void Options::select(std::string_view name) {
+Tuning parseTuning(std::string_view subject, std::string_view name) {
+    return static_cast<Tuning>(parseChoice(subject, name, kTunings));
+}
+
+void Settings::select(std::string_view name) {
     constexpr std::array kNames{"fp32"sv, "fp16"sv, "reference"sv};
     const std::string_view chosen = kNames[parseChoice("the target", name, kNames)];
-    target = chosen == "fp16" ? Target::Fp16 : Target::Fp32;
+    precision = chosen == "fp16" ? Precision::Fp16 : Precision::Fp32;
     executor = chosen == "reference" ? Executor::Reference : Executor::Gpu;
 }
 
-Options Options::fromEnvironment() {
-    Options options{.strict = switchedOn("DNN_CUDA_STRICT"),
-                    .verbose = switchedOn("DNN_CUDA_VERBOSE"),
-                    .cacheDirectory = defaultCacheDirectory()};
+Settings Settings::fromEnvironment(const Options& options) {
+    Settings settings{options};
+    settings.strict = switchedOn("DNN_CUDA_STRICT") || options.strict;
+    settings.verbose = switchedOn("DNN_CUDA_VERBOSE");
+    settings.cacheDirectory = defaultCacheDirectory();
     if (const auto name = variable("DNN_CUDA_FORCE"); !name.empty()) {
-        withContext([] { return "DNN_CUDA_FORCE"; }, [&] { options.select(name); });
-        options.forced = true;
+        withContext([] { return "DNN_CUDA_FORCE"; }, [&] { settings.select(name); });
+        if (settings.executor == Executor::Reference) settings.precision = options.precision;
+        settings.forced = true;
     }
     if (const auto name = variable("DNN_CUDA_TUNING"); !name.empty()) {
-        options.tuning = static_cast<Tuning>(parseChoice("DNN_CUDA_TUNING", name, kTunings));
+        settings.tuning = parseTuning("DNN_CUDA_TUNING", name);
     }
     for (const std::string_view name : splitAt(variable("DNN_CUDA_DISABLE"), ",; ")) {
         const auto one = static_cast<Optimization>(parseChoice("an item of DNN_CUDA_DISABLE", name, kOptimizations));
-        options.optimizations = options.optimizations.without(one);
+        settings.optimizations = settings.optimizations.without(one);
     }
-    if (const auto name = variable("DNN_CUDA_ARCH"); !name.empty()) options.architectureCap = parseArchitecture(name);
-    return options;
+    if (const auto name = variable("DNN_CUDA_ARCH"); !name.empty()) settings.architectureCap = parseArchitecture(name);
+    return settings;
 }
 
 }  // namespace cv::dnn_cuda

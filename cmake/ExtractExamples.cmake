@@ -1,0 +1,11 @@
+# Writes the C++ blocks of a page of the manual into one source file: cmake -DPAGE=... -DOUTPUT=... -P ExtractExamples.cmake
+file(READ "${PAGE}" rest)
+set(source "")
+while(rest MATCHES "```cpp\n([^`]*)```(.*)")
+  string(APPEND source "${CMAKE_MATCH_1}\n")
+  set(rest "${CMAKE_MATCH_2}")
+endwhile()
+if(source STREQUAL "")
+  message(FATAL_ERROR "${PAGE} has no example")
+endif()
+file(WRITE "${OUTPUT}" "${source}")

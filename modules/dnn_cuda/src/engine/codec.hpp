@@ -1,0 +1,39 @@
+// The index of an engine file as JSON values. Names and numbers that are written here are part of the format.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include <nlohmann/json.hpp>
+
+#include "engine/blob_list.hpp"
+#include "engine/blueprint.hpp"
+#include "support/text.hpp"
+
+namespace cv::dnn_cuda {
+
+using Json = nlohmann::json;
+
+[[nodiscard]] Json encodeModel(const Model& model, BlobList& blobs);
+[[nodiscard]] Model decodeModel(const Json& json, const BlobList& blobs);
+
+/// Without the device.
+[[nodiscard]] Json encodeOptions(const Options& options);
+[[nodiscard]] Options decodeOptions(const Json& json);
+[[nodiscard]] Json encodeInterface(const Interface& interface);
+[[nodiscard]] Interface decodeInterface(const Json& json);
+
+[[nodiscard]] DataType decodeType(const Json& json);
+
+/// Null for nothing.
+template <class T, class Encode>
+[[nodiscard]] Json encodeOptional(const std::optional<T>& value, const Encode& encode) {
+    return value ? Json(encode(*value)) : Json();
+}
+
+template <class Decode>
+[[nodiscard]] auto decodeOptional(const Json& json, const Decode& decode) {
+    return json.is_null() ? std::nullopt : std::optional(decode(json));
+}
+
+}  // namespace cv::dnn_cuda

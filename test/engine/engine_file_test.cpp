@@ -1,0 +1,142 @@
+#include "engine/engine_file.hpp"
+
+#include <fstream>
+
+#include "support/engines.hpp"
+
+namespace cv::dnn_cuda::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string contentOf(const fs::path& path) {
+    std::ifstream file(path, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
+}
+
+TestModel scaling(double factor) {
+    TestModel m;
+    return m.output(m.node("Mul", {m.input({2}), m.scalar(factor)}));
+}
+
+/// Releases wrote these. They must open for ever, so never write them again.
+fs::path storedFile(const char* name) {
+    const char* bundled = std::getenv("DNN_CUDA_STORED_FILES");
+    return fs::path(bundled != nullptr ? bundled : STORED_FILES) / name;
+}
+
+class EngineFiles : public EngineTest {
+protected:
+    TemporaryFolder folder_;
+    fs::path file_ = folder_.path() / "a model.engine";
+};
+
+TEST_P(EngineFiles, GiveTheSameBitsWithNoCache) {
+    Options options = batchesUpTo(3, Precision::Fp16);
+    options.tuning = Tuning::Normal;
+    const Engine built = engineOf(TwoHeads(), options, {.formats = {{"means", {DataType::Half}}}});
+    built.save(file_);
+    EXPECT_EQ(std::distance(fs::directory_iterator(folder_.path()), {}), 1);
+
+    const TemporaryFolder cache;
+    const ScopedVariable emptyCache("DNN_CUDA_CACHE", cache.path().c_str());
+    const Engine loaded = Engine::load(file_);
+    fs::resize_file(file_, 0);
+    EXPECT_EQ(loaded.options(), options);
+    for (const std::int64_t batch : {1, 2, 3}) {
+        const Tensor input = randomFloats({batch, 3, 16, 16});
+        EXPECT_TRUE(isClose(runOn(loaded, input), runOn(built, input), kExact));
+    }
+    EXPECT_TRUE(fs::is_empty(cache.path())) << "something was compiled or tuned";
+}
+
+TEST_P(EngineFiles, ArePlannedAgainForAnotherMachine) {
+    const TwoHeads m;
+    engineOf(m, batchesUpTo(2)).save(file_);
+    const EngineFile saved(file_);
+    SavedTuning foreign = saved.tuning();
+    foreign.machine = "another";
+    for (SavedTuning::Image& image : foreign.images) image.code = "no code for this GPU";
+    writeEngineFile(file_, saved.blueprint(), foreign);
+    const Tensor input = randomFloats({2, 3, 16, 16});
+    EXPECT_TRUE(isClose(runOn(Engine::load(file_), input), m.expected(input), kFp32));
+
+    std::ignore = Engine::loadOrBuild(file_, folder_.write("model.onnx", m.bytes()), batchesUpTo(2));
+    EXPECT_EQ(EngineFile(file_).tuning().machine, saved.tuning().machine);
+}
+
+TEST_P(EngineFiles, AreBuiltAgainOnlyWhenModelOrOptionsChange) {
+    const auto open = [&](double factor, const Options& options) {
+        const Engine engine = Engine::loadOrBuild(file_, folder_.write("model.onnx", scaling(factor).bytes()), options);
+        EXPECT_TRUE(isClose(runOn(engine, floats({2}, {1, 2}))[0], floats({2}, {factor, 2 * factor}), kExact));
+        const bool wasWritten = fs::last_write_time(file_) != fs::file_time_type();
+        fs::last_write_time(file_, {});
+        return wasWritten;
+    };
+    EXPECT_TRUE(open(2, {}));
+    EXPECT_FALSE(open(2, {}));
+    EXPECT_TRUE(open(3, {}));
+    EXPECT_TRUE(open(3, {.precision = Precision::Fp16}));
+    EXPECT_FALSE(open(3, {.device = 0, .precision = Precision::Fp16}));
+
+    fs::resize_file(file_, 100);
+    testing::internal::CaptureStderr();
+    EXPECT_TRUE(open(3, {}));
+    EXPECT_NE(testing::internal::GetCapturedStderr().find("cut off"), std::string::npos);
+}
+
+TEST_P(EngineFiles, NeverReplaceAnotherKindOfFileUnasked) {
+    const std::string model = folder_.write("model.onnx", scaling(2).bytes());
+    EXPECT_TRUE(failsWith([&] { std::ignore = Engine::loadOrBuild(model, model); }, {"model.onnx", "no engine file"}));
+    EXPECT_EQ(contentOf(model), scaling(2).bytes());
+    EXPECT_TRUE(failsWith([&] { std::ignore = Engine::load(model); }, {"model.onnx", "no engine file"}));
+    EXPECT_TRUE(
+        failsWith([&] { engineOf(scaling(2)).save(folder_.path() / "missing" / "x"); }, {"missing", "No such file"}));
+}
+
+TEST_P(EngineFiles, AreRefusedByNameWhenCutOffOrCorrupt) {
+    engineOf(scaling(2)).save(file_);
+    const std::string whole = contentOf(file_);
+    for (std::size_t at = 0; at < whole.size(); at += 1 + at / 16) {
+        const auto load = [&](const std::string& bytes) {
+            return [path = folder_.write("damaged", bytes)] { std::ignore = Engine::load(path); };
+        };
+        EXPECT_TRUE(failsWith(load(whole.substr(0, at)), {"damaged", "cut off"})) << at;
+        for (const std::size_t flipped : {at, whole.size() - 1 - at}) {
+            std::string bytes = whole;
+            bytes[flipped] ^= 4;
+            EXPECT_TRUE(failsWith(load(bytes), {"can't load", "damaged"})) << flipped;
+        }
+    }
+}
+
+TEST_P(EngineFiles, OfVersion1OpenWithEachKindOfAttribute) {
+    Engine::load(storedFile("version1-onnx.engine")).save(file_);
+    Context context(Engine::load(file_));
+    const Tensor y = Tensor::zeros(DataType::Float, Shape{2});
+    // An If. Where the sum is positive, it gives the first element times 3 twice; and else a LeakyRelu.
+    context.run({bindTensor("x", floats({2}, {1, 2})), bindTensor("y", y)});
+    EXPECT_TRUE(isClose(y, floats({2}, {3, 3}), kExact));
+    context.run({bindTensor("x", floats({2}, {1, -4})), bindTensor("y", y)});
+    EXPECT_TRUE(isClose(y, floats({2}, {1, -2}), kExact));
+}
+
+TEST_P(EngineFiles, OfVersion1OpenWithLayersAndAnInterface) {
+    const Engine engine = Engine::load(storedFile("version1-layers.engine"));
+    EXPECT_EQ(engine.options().precision, Precision::Fp16);
+    EXPECT_EQ(engine.binding("data").profile.max, Shape{2});
+
+    // Darknet's Region layer on a convolution, which finds a box of class 1 in each cell that is red.
+    std::vector<unsigned char> pixels(std::size_t{8} * 4 * 3);
+    for (const int pixel : {6, 7, 14, 15}) pixels[3 * pixel + 2] = 255;
+    std::vector<Box> boxes(5);
+    Tensor count = Tensor::zeros(DataType::Int64, Shape{1});
+    Context(engine).run({{"data", {Frame{pixels.data(), 8, 4}}}, {"boxes", boxes}, bindTensor("counts", count)});
+    EXPECT_EQ(count.values<std::int64_t>(), Ints{1});
+    EXPECT_TRUE(isClose(Tensor::borrow(DataType::Float, {6}, boxes.data()), floats({6}, {6, 0, 2, 2, 1, 1}), kFp16));
+}
+
+INSTANTIATE_ON_EACH_EXECUTOR(EngineFiles);
+
+}  // namespace
+}  // namespace cv::dnn_cuda::test
