@@ -50,6 +50,8 @@ def main() -> None:
         print("OpenCV's backend", output_of("time_detection", detector), end="")
     print("This backend", output_of("time_detection", detector, **OURS), end="")
     print("Engine", output_of("time_engine", "detect", detector), end="", flush=True)
+    batched = exported(arguments.folder, "yolov8n:4x3x640x640")
+    print("Engine, batches of 4", output_of("time_engine", "detect", batched), end="", flush=True)
     for name in arguments.networks:
         model = exported(arguments.folder, name)
         print(name, output_of("time_engine", "tensors", model), end="")

@@ -1,5 +1,5 @@
 // Times Engine and Context in FP16, and prints JSON. See benchmarks/engine.py.
-//   time_engine detect YOLOV8.onnx   from 1080p frames to boxes
+//   time_engine detect YOLOV8.onnx   from 1080p frames to boxes, in batches of the model's size
 //   time_engine tensors MODEL.onnx   one input and one output, in each kind of memory and through a Net
 //   time_engine load FILE            from a saved engine to its first result
 #include <deque>
@@ -18,9 +18,9 @@ using Figures = std::vector<std::pair<std::string, double>>;
 
 constexpr int kMaxBoxes = kCandidates + 1;
 
-dc::Engine detectorOf(const char* model, std::int64_t batch, float scoreThreshold, float nmsThreshold) {
+dc::Engine detectorOf(const char* model, float scoreThreshold, float nmsThreshold) {
     return dc::Engine::fromFile(
-        model, {.precision = dc::Precision::Fp16, .shapes = {{"", dc::ShapeRange::only({batch, 3, 640, 640})}}},
+        model, {.precision = dc::Precision::Fp16},
         {.frames = dc::Preprocessing{.swapRB = true, .normalization = {{1.0 / 255}}},
          .boxes =
              dc::BoxDecoding{.scoreThreshold = scoreThreshold, .nmsThreshold = nmsThreshold, .maxBoxes = kMaxBoxes}});
@@ -64,26 +64,27 @@ double framesPerSecond(const dc::Engine& engine, const cv::Mat& image, int conte
 }
 
 Figures timeDetection(const char* model) {
+    constexpr int kStreams = 8;
+    const dc::Engine ranking = detectorOf(model, 0, 1);
+    const auto batch = static_cast<int>(ranking.binding("").shape[0]);
     const cv::Mat image = noisyFrame();
-    std::vector<dc::Box> boxes(kMaxBoxes);
-    std::array<std::int32_t, 1> count{};
-    const auto detectWith = [&](dc::Context& context) {
-        context.run({{"", {dc::frameOf(image)}}, {"boxes", boxes}, {"counts", count}});
-    };
-    dc::Context ranking(detectorOf(model, 1, 0, 1));
-    detectWith(ranking);
-    const float threshold = boxes[kCandidates].score;
+    const std::vector frames(batch, dc::frameOf(image));
+    std::vector<dc::Box> boxes(frames.size() * kMaxBoxes);
+    std::vector<std::int32_t> counts(batch);
+    const std::vector<dc::Binding> bindings{{"", frames}, {"boxes", boxes}, {"counts", counts}};
+    dc::Context(ranking).run(bindings);
 
-    const dc::Engine engine = detectorOf(model, 1, threshold, 0.45F);
+    const dc::Engine engine = detectorOf(model, boxes[kCandidates].score, 0.45F);
+    Figures figures{{"eight_streams_fps", framesPerSecond(engine, image, std::max(kStreams / batch, 1))}};
+    if (batch > 1) return figures;
     dc::Context context(engine);
-    const std::vector<double> times = timeBackToBack([&] { detectWith(context); });
-    return {{"frame_ms", percentile(times, 50)},
-            {"frame_p99_ms", percentile(times, 99)},
-            {"paced_ms", percentile(timePaced([&] { detectWith(context); }), 50)},
-            {"boxes", count[0]},
-            {"one_stream_fps", framesPerSecond(engine, image, 1)},
-            {"eight_contexts_fps", framesPerSecond(engine, image, 8)},
-            {"two_batches_of_four_fps", framesPerSecond(detectorOf(model, 4, threshold, 0.45F), image, 2)}};
+    const std::vector<double> times = timeBackToBack([&] { context.run(bindings); });
+    figures.insert(figures.end(), {{"one_stream_fps", framesPerSecond(engine, image, 1)},
+                                   {"frame_ms", percentile(times, 50)},
+                                   {"frame_p99_ms", percentile(times, 99)},
+                                   {"paced_ms", percentile(timePaced([&] { context.run(bindings); }), 50)},
+                                   {"boxes", counts[0]}});
+    return figures;
 }
 
 csl::BatchBuffer bufferFor(const dc::BindingInfo& binding, csl::Memory memory) {

@@ -40,6 +40,16 @@ if(OpenCV_VERSION_MAJOR GREATER_EQUAL 5)
     PROPERTIES ENVIRONMENT OPENCV_FORCE_DNN_ENGINE=1 LABELS net)
 endif()
 
+# The manual's examples must compile.
+add_custom_command(OUTPUT examples.cpp
+  COMMAND "${CMAKE_COMMAND}" "-DPAGE=${PROJECT_SOURCE_DIR}/docs/engine.md" -DOUTPUT=examples.cpp
+          -P "${PROJECT_SOURCE_DIR}/cmake/ExtractExamples.cmake"
+  DEPENDS "${PROJECT_SOURCE_DIR}/docs/engine.md"
+  VERBATIM)
+add_library(examples SHARED examples.cpp)
+target_link_libraries(examples PRIVATE OpenCVDnnCuda::dnn_cuda)
+target_link_options(examples PRIVATE LINKER:--no-undefined)
+
 function(add_python_tests name label)
   add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${ARGN}
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")

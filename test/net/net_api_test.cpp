@@ -223,6 +223,7 @@ TEST_P(NetApi, MakesAnEngineOfAnOnnxNet) {
     const Mat blob = randomBlob();
     const Mat result = randomBlob({1, 16, 10, 8});
     Context(makeEngine(net, {}, {.outputs = {model.inner}})).run({bindingOf("", blob), bindingOf(model.inner, result)});
+    net.setPreferableBackend(dnn::DNN_BACKEND_CUDA);
     EXPECT_TRUE(isClose(result, forward(net, blob, model.inner)));
 }
 

@@ -216,6 +216,19 @@ std::vector<LayerCase> layerCases() {
          [](M& m) {
              return m.nodes("TopK", {m.input({2, 9001}, DataType::Double), m.ints({9001})}, {{"largest", 0}}, 2)[1];
          }},
+        {"SortsOfManyPasses",
+         [](M& m) { return m.nodes("TopK", {m.input({3, 45001}, DataType::Half), m.ints({45001})}, {}, 2)[1]; }},
+        {"SortsOfSpecialValues",
+         [](M& m) {
+             const Tensor values = Tensor::of(
+                 DataType::Float, {9}, std::vector<double>{0, -NAN, -0.0, INFINITY, NAN, -1, 0, -INFINITY, 1e-42});
+             return m.nodes("TopK", {m.input(values), m.ints({9})}, {}, 2)[1];
+         }},
+        {"SortsOfUnsigned",
+         [](M& m) {
+             const Name large = m.node("Cast", {m.input({20000}, DataType::Int32)}, {{"to", 12}});
+             return m.nodes("TopK", {large, m.ints({20000})}, {}, 2)[1];
+         }},
         {"Scatter",
          [](M& m) {
              return m.node("ScatterND", {m.input({10, 9, 5}), m.input({300, 2}, DataType::Int64), m.input({300, 5})},

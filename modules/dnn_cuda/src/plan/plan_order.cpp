@@ -28,7 +28,8 @@ Arguments& addOperand(Arguments& arguments, const Place& place) {
 }  // namespace
 
 Recipe planSort(const Step& step) {
-    constexpr std::int64_t kLongestRun = 2048;
+    constexpr std::int64_t kLongestRun = 1024;
+    constexpr int kMergers = 128;
     const Place& keys = step.inputs[0];
     const Walk walk = walkByRows(step);
     const std::int64_t length = narrow<int>(walk.space.extents.back());
@@ -39,30 +40,32 @@ Recipe planSort(const Step& step) {
         return KernelWriter("sort.cuh", function, threads)
             .alias("Input", keys.type)
             .alias("Key", widened(keys.type))
+            .alias("Bits", sizeOf(keys.type) == 8 ? DataType::UInt64 : DataType::UInt32)
             .flag("kDescending", step.as<Sort>()->direction == Sort::Direction::Descending);
     };
 
-    std::int64_t run = std::min(narrow<std::int64_t>(std::bit_ceil<std::uint64_t>(length)), kLongestRun);
+    std::int64_t run =
+        std::clamp<std::int64_t>(narrow<std::int64_t>(std::bit_ceil<std::uint64_t>(length)), 32, kLongestRun);
     const std::int64_t runsPerRow = ceilDiv(length, run);
     Arguments first;
-    first.operand(keys, walk.space.strides.back())
-        .integer(run)
-        .divisor(runsPerRow)
-        .pointer(kScratch)
-        .integer(run >= length ? 1 : 0);
+    first.operand(keys, walk.space.strides.back()).divisor(runsPerRow).pointer(kScratch).integer(run >= length ? 1 : 0);
     KernelLaunch sorting =
-        writer("sortRuns", kLongestRun / 2).finish(step, walk, first, count / length * runsPerRow, run * entryBytes);
-    sorting.policy.block = narrow<unsigned>(std::max<std::int64_t>(run / 2, 32));
+        writer("sortRuns", kLongestRun).finish(step, walk, first, count / length * runsPerRow, 2 * run * entryBytes);
+    sorting.policy.block = narrow<unsigned>(run);
 
+    // More runs at a time take more comparisons in all, but fewer passes: that pays until the GPU is full.
+    const std::int64_t runsMerged = count <= (1 << 17) ? 16 : 4;
     Recipe recipe(std::move(sorting));
-    for (std::size_t from = 0; run < length; run *= 2, from = passBytes - from) {
+    for (std::size_t from = 0; run < length; run *= runsMerged, from = passBytes - from) {
         Arguments pass;
         pass.pointer(kScratch, from)
             .integer(count)
             .integer(run)
             .pointer(kScratch, passBytes - from)
-            .integer(2 * run >= length ? 1 : 0);
-        recipe.launches.emplace_back(writer("mergeRuns", kThreads).finish(step, walk, pass, ceilDiv(count, kThreads)));
+            .integer(runsMerged * run >= length ? 1 : 0);
+        recipe.launches.emplace_back(writer("mergeRuns", kMergers)
+                                         .constant("kRuns", runsMerged)
+                                         .finish(step, walk, pass, ceilDiv(count, kMergers)));
         recipe.scratchBytes = 2 * passBytes;
     }
     return recipe;
