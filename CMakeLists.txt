@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(OpenCVDnnCuda VERSION 0.1.0 LANGUAGES CXX)
+project(OpenCVDnnCuda VERSION 0.1.0 DESCRIPTION "A CUDA backend for OpenCV's dnn module" LANGUAGES CXX)
 
 option(DNN_CUDA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(DNN_CUDA_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
+option(DNN_CUDA_BUILD_PYTHON "Build the Python package, with its own copy of OpenCV" OFF)
+option(DNN_CUDA_INSTALL "Have rules to install the C++ libraries" ${PROJECT_IS_TOP_LEVEL})
 option(DNN_CUDA_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -12,6 +14,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
@@ -21,9 +24,27 @@ if(DNN_CUDA_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
 
-include(cmake/Libraries.cmake)
+if(SKBUILD)  # CUDA comes from the packages that pyproject.toml asks for
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  execute_process(COMMAND "${Python_EXECUTABLE}" -c "import nvidia.cu13 as a, nvidia.cudnn as b; print(*a.__path__, *b.__path__, sep=';', end='')"
+    OUTPUT_VARIABLE CUDAToolkit_ROOT COMMAND_ERROR_IS_FATAL ANY)
+endif()
+include(GNUInstallDirs)
+include(cmake/Sources.cmake)
+set(CMAKE_BUILD_RPATH ${NvidiaLibraries_LIBRARY_DIRS})
+set(CMAKE_INSTALL_RPATH ${NvidiaLibraries_LIBRARY_DIRS})
+
+if(NOT SKBUILD)  # a wheel needs no OpenCV but its own
+  include(cmake/Libraries.cmake)
+endif()
 add_subdirectory(modules/dnn_cuda/tools)
 
+if(DNN_CUDA_BUILD_PYTHON)
+  add_subdirectory(modules/dnn_cuda/python)
+endif()
+if(DNN_CUDA_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 if(DNN_CUDA_BUILD_SAMPLES)
   add_subdirectory(samples)
 endif()

@@ -3,9 +3,10 @@
 #
 # Hints: CUDAToolkit_ROOT, CUDNN_ROOT, and the variables CUDA_HOME and CUDA_PATH.
 # Targets: NvidiaLibraries::cudart, NvidiaLibraries::nvrtc, NvidiaLibraries::cudnn_headers.
+# NvidiaLibraries_LIBRARY_DIRS has the folders of the libraries.
 include(FindPackageHandleStandardArgs)
 
-set(_roots ${CUDAToolkit_ROOT} ${CUDNN_ROOT} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
+set(_roots ${CUDAToolkit_ROOT} ${CUDNN_ROOT} ENV CUDA_HOME ENV CUDA_PATH ${NvidiaLibraries_HINTS} /usr/local/cuda)
 find_path(NvidiaLibraries_INCLUDE_DIR cuda_runtime_api.h HINTS ${_roots} PATH_SUFFIXES include)
 find_path(NvidiaLibraries_CUDNN_INCLUDE_DIR cudnn_graph.h HINTS ${_roots} PATH_SUFFIXES include)
 # The PyPI packages have no unversioned links.
@@ -28,4 +29,6 @@ if(NvidiaLibraries_FOUND AND NOT TARGET NvidiaLibraries::cudart)
   add_library(NvidiaLibraries::cudnn_headers INTERFACE IMPORTED)
   target_include_directories(NvidiaLibraries::cudnn_headers INTERFACE "${NvidiaLibraries_CUDNN_INCLUDE_DIR}")
 endif()
-get_filename_component(NvidiaLibraries_CUDNN_DIR "${NvidiaLibraries_CUDNN}" DIRECTORY)
+set(NvidiaLibraries_LIBRARY_DIRS "${NvidiaLibraries_CUDART}" "${NvidiaLibraries_NVRTC}" "${NvidiaLibraries_CUDNN}")
+list(TRANSFORM NvidiaLibraries_LIBRARY_DIRS REPLACE "/[^/]*$" "")
+list(REMOVE_DUPLICATES NvidiaLibraries_LIBRARY_DIRS)

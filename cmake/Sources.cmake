@@ -1,5 +1,6 @@
 # What the stand-alone build and the contrib build share.
 #   dnn_cuda_objects    all but the adapter; it knows no OpenCV
+#   dnn_cuda_headers    the public headers
 #   dnn_cuda_internals  the headers behind the public ones
 #   net_sources         the adapter; interposed_sources are its part that only a library beside OpenCV needs
 cmake_policy(VERSION 3.22)
@@ -25,14 +26,16 @@ add_custom_command(OUTPUT "${embedded}"
   DEPENDS ${kernel_files} "${CMAKE_CURRENT_LIST_DIR}/EmbedKernels.cmake"
   VERBATIM)
 
+add_library(dnn_cuda_headers INTERFACE)
+target_compile_features(dnn_cuda_headers INTERFACE cxx_std_20)
+target_include_directories(dnn_cuda_headers INTERFACE "$<BUILD_INTERFACE:${module}/include>")
+target_link_libraries(dnn_cuda_headers INTERFACE NvidiaLibraries::cudart NvidiaLibraries::cudnn_headers)
+
 add_library(dnn_cuda_internals INTERFACE)
 target_include_directories(dnn_cuda_internals INTERFACE "${module}/src" "${root}/kernels")
-target_link_libraries(dnn_cuda_internals INTERFACE fmt::fmt)
+target_link_libraries(dnn_cuda_internals INTERFACE dnn_cuda_headers fmt::fmt)
 
 add_library(dnn_cuda_objects OBJECT ${core_sources} "${embedded}")
-target_compile_features(dnn_cuda_objects PUBLIC cxx_std_20)
-target_include_directories(dnn_cuda_objects PUBLIC "${module}/include")
 target_include_directories(dnn_cuda_objects SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}" "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(dnn_cuda_objects
-  PUBLIC NvidiaLibraries::cudart NvidiaLibraries::cudnn_headers
   PRIVATE dnn_cuda_internals NvidiaLibraries::nvrtc nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})

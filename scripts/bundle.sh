@@ -8,7 +8,8 @@ mkdir -p "$bundle"/{bin,lib}
 cp "$build"/bin/{dnn-cuda,time_detection,time_engine,time_net,run_net,*_test} "$bundle/bin"
 ldd "$bundle/../bin"/{dnn-cuda,*_test} | awk '$2 == "=>" { print $3 }' | sort -u |
     grep -vE '/lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|cudart|nvrtc)\.so' | xargs cp -L -t "$bundle/lib"
-strip "$bundle"/bin/*
+cp "$build"/lib/libopencv_dnn_cuda.so "$bundle/lib"
+strip "$bundle"/bin/* "$bundle"/lib/lib{opencv_dnn_cuda,unhidden_*}.so
 cp "$(dirname "$0")/../build/astronaut.npy" "$bundle"
 cp -r "$(dirname "$0")/../test/stored" "$bundle"
 cp "$(dirname "$0")/in_bundle.sh" "$bundle/run"

@@ -4,11 +4,18 @@ include(GoogleTest)
 
 set(kernel_cache "${PROJECT_SOURCE_DIR}/build/cache")  # shared by the builds for all versions of OpenCV
 
+# The libraries' code with nothing hidden, since tests reach inside.
+add_library(unhidden_core SHARED)
+target_link_libraries(unhidden_core PRIVATE dnn_cuda_objects PUBLIC dnn_cuda_internals)
+target_link_options(unhidden_core PRIVATE LINKER:-z,nodelete)
+add_library(unhidden_adapter SHARED)
+target_link_libraries(unhidden_adapter PRIVATE dnn_cuda_adapter PUBLIC unhidden_core opencv_core opencv_dnn)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(test_support SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}")
-target_link_libraries(test_support PUBLIC dnn_cuda_core dnn_cuda_internals GTest::gtest_main)
+target_link_libraries(test_support PUBLIC unhidden_core GTest::gtest_main)
 # Tests spend their time in the library, so optimising them would only slow the build.
 target_compile_options(test_support PUBLIC -O0)
 
@@ -29,9 +36,9 @@ target_compile_definitions(conformance_test PRIVATE "ONNX_DATA=\"${Python3_SITEL
 find_package(OpenCV REQUIRED COMPONENTS dnn_superres imgproc objdetect video)
 add_library(npy OBJECT "${module}/tools/npy.cpp")
 target_include_directories(npy PUBLIC "${module}/tools")
-target_link_libraries(npy PUBLIC dnn_cuda_core dnn_cuda_internals)
+target_link_libraries(npy PUBLIC unhidden_core)
 add_test_program(net_test net net/*.cpp)
-target_link_libraries(net_test PRIVATE OpenCVDnnCuda::dnn_cuda npy opencv_dnn_superres opencv_imgproc opencv_objdetect opencv_video)
+target_link_libraries(net_test PRIVATE unhidden_adapter npy opencv_dnn_superres opencv_imgproc opencv_objdetect opencv_video)
 target_compile_definitions(net_test PRIVATE "TEST_PICTURE=\"${PROJECT_SOURCE_DIR}/build/astronaut.npy\"")
 if(OpenCV_VERSION_MAJOR GREATER_EQUAL 5)
   # OpenCV's FaceDetectorYN fails on its classic engine, on the CPU too.
@@ -54,10 +61,14 @@ function(add_python_tests name label)
   add_test(NAME ${name} COMMAND Python3::Interpreter -m pytest -q -rs -p no:cacheprovider ${ARGN}
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES LABELS ${label}
-    ENVIRONMENT "DNN_CUDA_BUILD=${PROJECT_BINARY_DIR};DNN_CUDA_CACHE=${kernel_cache}")
+    ENVIRONMENT "DNN_CUDA_BUILD=${PROJECT_BINARY_DIR};DNN_CUDA_CACHE=${kernel_cache};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
 endfunction()
 
 add_python_tests(python core python --ignore python/test_opencv_builds.py)
+add_python_tests(installation core installation)
+if(TARGET _native)
+  add_python_tests(package core package)
+endif()
 add_python_tests(opencv_builds net python/test_opencv_builds.py)
 
 # For test/exports, which './run exports' runs.

@@ -1,10 +1,13 @@
 #include <numeric>
 
+#include <pty.h>
+
 #include "plan/choice_store.hpp"
 #include "runtime/copy_workers.hpp"
 #include "support/checks.hpp"
 #include "support/fail.hpp"
 #include "support/parallel.hpp"
+#include "support/progress.hpp"
 #include "support/settings.hpp"
 
 namespace cv::dnn_cuda::test {
@@ -73,6 +76,30 @@ TEST(ChoiceStore, RecallsTheNearestSizeInAnotherProcess) {
     later.remember({kind, 151}, large);
     EXPECT_EQ(later.recall({kind, 150}), small);
     EXPECT_EQ(ChoiceStore(csl::DiskCache(folder.path()), "another gpu").recall({kind, 100}), std::nullopt);
+}
+
+std::string shownOf(std::chrono::milliseconds patience, bool onTerminal) {
+    std::array<int, 2> ends{};
+    EXPECT_EQ(onTerminal ? openpty(ends.data(), &ends[1], nullptr, nullptr, nullptr) : pipe(ends.data()), 0);
+    std::FILE* stream = fdopen(ends[1], "w");
+    {
+        Progress progress("tuning", 2, stream, patience);
+        progress.advance();
+        progress.advance();
+    }
+    EXPECT_EQ(std::fclose(stream), 0);
+    std::string shown;
+    for (char letter = 0; read(ends[0], &letter, 1) == 1;) shown += letter;
+    close(ends[0]);
+    return shown;
+}
+
+TEST(Progress, CountsOnATerminalOnceItTakesLong) {
+    using namespace std::chrono_literals;
+    const ScopedVariable terminal("TERM", "xterm");
+    EXPECT_EQ(shownOf(0ms, true), "dnn_cuda: tuning 1/2\033[K\rdnn_cuda: tuning 2/2\033[K\r\033[K");
+    EXPECT_EQ(shownOf(1h, true), "");
+    EXPECT_EQ(shownOf(0ms, false), "");
 }
 
 }  // namespace

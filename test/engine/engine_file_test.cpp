@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "support/engines.hpp"
+#include "support/replace_file.hpp"
 
 namespace cv::dnn_cuda::test {
 namespace {
@@ -40,6 +41,9 @@ TEST_P(EngineFiles, GiveTheSameBitsWithNoCache) {
 
     const TemporaryFolder cache;
     const ScopedVariable emptyCache("DNN_CUDA_CACHE", cache.path().c_str());
+    const std::vector<std::byte> content = built.serialize();
+    EXPECT_EQ(std::string(reinterpret_cast<const char*>(content.data()), content.size()), contentOf(file_));
+    EXPECT_EQ(Engine::deserialize(content).options(), options);
     const Engine loaded = Engine::load(file_);
     fs::resize_file(file_, 0);
     EXPECT_EQ(loaded.options(), options);
@@ -57,7 +61,7 @@ TEST_P(EngineFiles, ArePlannedAgainForAnotherMachine) {
     SavedTuning foreign = saved.tuning();
     foreign.machine = "another";
     for (SavedTuning::Image& image : foreign.images) image.code = "no code for this GPU";
-    writeEngineFile(file_, saved.blueprint(), foreign);
+    encodeEngineFile(saved.blueprint(), foreign, [&](const auto& parts) { replaceFile(file_, parts, Keeping::Cache); });
     const Tensor input = randomFloats({2, 3, 16, 16});
     EXPECT_TRUE(isClose(runOn(Engine::load(file_), input), m.expected(input), kFp32));
 

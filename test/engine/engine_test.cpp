@@ -118,6 +118,21 @@ TEST_P(Engines, GiveOutputsWhoseShapeDependsOnData) {
     EXPECT_EQ(room.values<std::int64_t>(), (Ints{1, 3, 0}));
 }
 
+TEST_P(Engines, AskAnAllocatorForAnOutput) {
+    TestModel m;
+    m.output(m.nameNext("y").node("NonZero", {m.input({4})}));
+    Context context(engineOf(m));
+    const std::array<float, 4> input{0, 2, 0, 1};
+    Tensor output;
+    const auto allocate = [&](DataType type, const Shape& shape) {
+        return (output = Tensor::zeros(type, shape)).storage.get();
+    };
+    context.run({{"", input.data(), {4}}, {"y", allocate}});
+    EXPECT_EQ(output.shape(), (Shape{1, 2}));
+    EXPECT_EQ(output.values<double>(), (std::vector<double>{1, 3}));
+    EXPECT_TRUE(failsWith([&] { context.run({{"", allocate}, {"y", allocate}}); }, {"only an output"}));
+}
+
 TEST_P(Engines, ReportAnOverflowOfFp16) {
     TestModel m;
     const Name weights = m.constant(floats({1, 1}, {1000}));

@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnx.parser
 import pytest
 
 BUILD = Path(os.environ.get("DNN_CUDA_BUILD", Path(__file__).parents[2] / "build"))
@@ -19,6 +20,28 @@ def tool():
         return subprocess.run([BUILD / "bin/dnn-cuda", *arguments], capture_output=True, text=True, check=False)
 
     return call
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(graph):
+        onnx.save(onnx.parser.parse_model('<ir_version: 8, opset_import: ["": 17]>' + graph), tmp_path / "a model.onnx")
+        return tmp_path / "a model.onnx"
+
+    return write
+
+
+@pytest.fixture
+def negation(save):
+    return save("g (float[N, 3] x) => (float[N, 3] y, int64[2] s) { y = Neg(x) s = Shape(x) }")
+
+
+@pytest.fixture(params=["evaluator", "gpu"])
+def anywhere(request, has_gpu, monkeypatch):
+    """What would run on the GPU does, or runs on the evaluator."""
+    if request.param == "gpu" and not has_gpu:
+        pytest.skip("needs a GPU")
+    monkeypatch.setenv("DNN_CUDA_FORCE", "" if request.param == "gpu" else "reference")
 
 
 @pytest.fixture(scope="session")

@@ -4,19 +4,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-import onnx
-import onnx.parser
 import pytest
-
-
-def save(folder, graph, header='<ir_version: 8, opset_import: ["": 17]>'):
-    onnx.save(onnx.parser.parse_model(header + graph), folder / "a model.onnx")
-    return folder / "a model.onnx"
-
-
-@pytest.fixture
-def negation(tmp_path):
-    return save(tmp_path, "g (float[N, 3] x) => (float[N, 3] y, int64[2] s) { y = Neg(x) s = Shape(x) }")
 
 
 VALUES = np.arange(6).reshape(2, 3)
@@ -53,16 +41,43 @@ def test_inspect_lists_the_interface(tool, negation):
         assert line in result.stdout
 
 
-def test_inspect_lists_every_unsupported_node(tool, tmp_path):
-    result = tool("inspect", save(tmp_path, "g (float x) => (float z) { y = Bernoulli(x) z = acme.Twiddle(y) }"))
+def test_inspect_lists_every_unsupported_node(tool, save):
+    result = tool("inspect", save("g (float x) => (float z) { y = Bernoulli(x) z = acme.Twiddle(y) }"))
     assert result.returncode == 1
     assert "Bernoulli 'y'" in result.stdout
     assert "acme.Twiddle 'z'" in result.stdout
 
 
-@pytest.mark.parametrize("shape", ["x=5x3", "5, 3", "[5 3]", "x=5\N{MULTIPLICATION SIGN}3"])
-def test_bench_reports_or_says_that_there_is_no_gpu(tool, negation, has_gpu, shape):
-    result = tool("bench", negation, "--shape", shape, "--json", "--profile")
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "x=5x3",
+        "x:5X3",
+        "x = (5, 3,)",
+        "5, 3",
+        "[5 3]",
+        "[5,3]",
+        "x=5\N{MULTIPLICATION SIGN}3",
+        "torch.Size([5, 3])",
+        "'5*3' ",
+    ],
+)
+def test_shapes_are_read_as_people_type_them(tool, negation, tmp_path, shape):
+    assert tool("inspect", negation, "--shape", shape, "--picture", tmp_path / "plan.dot").stderr == ""
+    assert "float32 5x3" in (tmp_path / "plan.dot").read_text()
+
+
+@pytest.mark.parametrize("form", ["~/{}", ' "{folder}/{}"', "'~/{}'\n", "{folder}//{} "])
+def test_paths_are_read_as_people_paste_them(tool, negation, tmp_path, monkeypatch, form):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    np.save(tmp_path / "x=é.npy", VALUES)
+    model, values, results = (form.format(name, folder=tmp_path) for name in (negation.name, "x=é.npy", "out"))
+    assert tool("run", model, "--input", f"x={values}", f"--output={results}", "--target", "reference").stderr == ""
+    np.testing.assert_array_equal(np.load(tmp_path / "out/0.npy"), -VALUES)
+
+
+def test_bench_reports_or_says_that_there_is_no_gpu(tool, negation, has_gpu):
+    result = tool("bench", negation, "--shape", "5x3", "--json", "--profile")
     if not has_gpu:
         assert result.returncode == 1
         assert "no usable GPU" in result.stderr
@@ -103,6 +118,7 @@ def test_build_saves_an_engine_that_the_other_commands_take(tool, run_model, neg
     [
         (["--shape", "1x3:2x3"], "MIN:OPT:MAX"),
         (["--shape", "3x3:2x3:5x3"], "not within"),
+        (["--shape", "1", "3"], "given twice"),
         (["--tuning", "x"], "thorough"),
     ],
 )

@@ -1,5 +1,4 @@
-# We define cv::cuda::setDevice and getDevice too. Among shared libraries ours come first; in archives these must yield.
 if(HAVE_opencv_dnn_cuda AND NOT BUILD_SHARED_LIBS)
-  add_custom_command(TARGET opencv_core POST_BUILD VERBATIM
-    COMMAND "${CMAKE_OBJCOPY}" -W _ZN2cv4cuda9setDeviceEi -W _ZN2cv4cuda9getDeviceEv "$<TARGET_FILE:opencv_core>")
+  include("${CMAKE_CURRENT_LIST_DIR}/../../../cmake/Stock.cmake")
+  add_custom_command(TARGET opencv_core POST_BUILD COMMAND ${dnn_cuda_weaken_core} "$<TARGET_FILE:opencv_core>" VERBATIM)
 endif()

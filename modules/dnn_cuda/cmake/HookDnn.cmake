@@ -7,11 +7,12 @@ function(dnn_cuda_add_to library here)
     message(FATAL_ERROR "dnn_cuda renames symbols in object files, which it can't do with link-time optimisation")
   endif()
   include("${here}/../../../cmake/Sources.cmake")
+  include("${root}/cmake/Stock.cmake")
 
   get_target_property(sources ${library} SOURCES)
   set(stock_sources ${sources})
-  list(FILTER stock_sources INCLUDE REGEX
-    "/(dnn/src/(net|registry|dnn_read|layer_factory|onnx/onnx_importer|tensorflow/tf_importer|tflite/tflite_importer)|core/src/cuda_info)\\.cpp$")
+  list(JOIN dnn_cuda_stock_files "|" names)
+  list(FILTER stock_sources INCLUDE REGEX "/(dnn/src/(${names})|core/src/cuda_info)\\.cpp$")
   list(REMOVE_ITEM sources ${stock_sources})
   set_property(TARGET ${library} PROPERTY SOURCES ${sources})
   add_library(dnn_cuda_stock OBJECT ${stock_sources})
@@ -24,7 +25,7 @@ function(dnn_cuda_add_to library here)
   endif()
 
   add_library(dnn_cuda_adapter OBJECT ${net_sources})
-  target_link_libraries(dnn_cuda_adapter PRIVATE dnn_cuda_objects dnn_cuda_internals)
+  target_link_libraries(dnn_cuda_adapter PRIVATE dnn_cuda_internals)
   target_include_directories(dnn_cuda_adapter PRIVATE "$<TARGET_PROPERTY:${library},INCLUDE_DIRECTORIES>")
   foreach(target dnn_cuda_objects dnn_cuda_adapter)
     # OpenCV's flags are meant for its own code.
@@ -32,26 +33,16 @@ function(dnn_cuda_add_to library here)
     set_target_properties(${target} PROPERTIES CXX_STANDARD 20)
   endforeach()
 
-  set(folder "${CMAKE_CURRENT_BINARY_DIR}/dnn_cuda")
-  set(outputs "${folder}/stock_table.cpp")
-  foreach(source IN LISTS stock_sources)
-    get_filename_component(name "${source}" NAME)
-    list(APPEND outputs "${folder}/${name}.o")
-  endforeach()
-  add_custom_command(OUTPUT ${outputs}
-    COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${folder}" "-DNM=${CMAKE_NM}" "-DOBJCOPY=${CMAKE_OBJCOPY}"
-            "-DOURS=$<TARGET_OBJECTS:dnn_cuda_adapter>" "-DSTOCK=$<TARGET_OBJECTS:dnn_cuda_stock>" -P "${here}/RenameStock.cmake"
-    DEPENDS dnn_cuda_adapter dnn_cuda_stock "$<TARGET_OBJECTS:dnn_cuda_adapter>" "$<TARGET_OBJECTS:dnn_cuda_stock>"
-            "${here}/RenameStock.cmake" "${here}/stock_table.cpp.in"
-    VERBATIM)
-  target_sources(${library} PRIVATE ${outputs} $<TARGET_OBJECTS:dnn_cuda_adapter> $<TARGET_OBJECTS:dnn_cuda_objects>)
+  dnn_cuda_rename_stock(adapter ADAPTER dnn_cuda_adapter STOCK "$<TARGET_OBJECTS:dnn_cuda_stock>" NAMES ${stock_sources}
+    DEPENDS dnn_cuda_stock "$<TARGET_OBJECTS:dnn_cuda_stock>")
+  target_sources(${library} PRIVATE ${adapter} $<TARGET_OBJECTS:dnn_cuda_objects>)
 
   # By path, since a project that links a static OpenCV has none of our imported targets.
   get_target_property(fmt_library fmt::fmt LOCATION)
   target_link_libraries(${library} PRIVATE "${NvidiaLibraries_CUDART}" "${NvidiaLibraries_NVRTC}" "${fmt_library}" pthread ${CMAKE_DL_LIBS})
   target_link_options(${library} PRIVATE LINKER:-z,nodelete)
-  set_property(TARGET ${library} APPEND PROPERTY BUILD_RPATH "${NvidiaLibraries_CUDNN_DIR}")
-  set_property(TARGET ${library} APPEND PROPERTY INSTALL_RPATH "${NvidiaLibraries_CUDNN_DIR}")
+  set_property(TARGET ${library} APPEND PROPERTY BUILD_RPATH ${NvidiaLibraries_LIBRARY_DIRS})
+  set_property(TARGET ${library} APPEND PROPERTY INSTALL_RPATH ${NvidiaLibraries_LIBRARY_DIRS})
 endfunction()
 
 if(HAVE_opencv_dnn_cuda AND (the_module STREQUAL "opencv_dnn" OR OPENCV_MODULE_opencv_dnn_IS_PART_OF_WORLD))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ struct Request {
     std::vector<std::string> inputs;  ///< NAME=FILE.npy
     std::vector<std::string> shapes;  ///< NAME=1x3x224x224, or NAME=MIN:OPT:MAX[:STEP]
     std::string output;
+    std::vector<std::string> command;  ///< a program and its arguments
+    std::optional<double> tolerance;
     bool json = false;
     bool profile = false;
 };
@@ -20,6 +23,9 @@ void run(const Request& request);
 void bench(const Request& request);
 void build(const Request& request);
 void inspect(const Request& request);
+void check(const Request& request);
+void exec(const Request& request);
+void doctor();
 
 /// Prints docs/operators.md.
 void listOperators();

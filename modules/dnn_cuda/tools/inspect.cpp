@@ -5,6 +5,7 @@
 
 #include "model_inputs.hpp"
 #include "ops/operator_table.hpp"
+#include "picture.hpp"
 #include "runtime/profile.hpp"
 
 namespace cv::dnn_cuda::tool {
@@ -48,6 +49,7 @@ void inspect(const Request& request) {
     fmt::print("{}\n", unsupported.empty() ? "All operators are supported." : "Unsupported nodes");
     for (const Node* node : unsupported) fmt::print("  {}\n", node->label());
     if (!unsupported.empty()) fail("{} has {} unsupported node(s)", model.source, unsupported.size());
+    if (!request.output.empty()) drawPlan(request);
 }
 
 }  // namespace cv::dnn_cuda::tool

@@ -4,50 +4,90 @@
 #include <CLI/CLI.hpp>
 
 #include "commands.hpp"
+#include "typed_text.hpp"
 
 namespace {
 
 namespace tool = cv::dnn_cuda::tool;
 
-int parseAndRun(int argc, char** argv) {
-    CLI::App app("Runs ONNX models on an NVIDIA GPU.", "dnn-cuda");
-    app.require_subcommand(1);
-    tool::Request request;
+void addModelCommands(CLI::App& app, tool::Request& request) {
     const auto command = [&](const char* name, const char* description, void (*action)(const tool::Request&)) {
         CLI::App* added = app.add_subcommand(name, description)->callback([&request, action] { action(request); });
-        added->add_option("model", request.model, "An ONNX file, or a saved engine")->required();
+        added->add_option("model", request.model, "An ONNX file, or a saved engine")
+            ->required()
+            ->transform(tool::parsePath);
+        added->add_option("--target", request.target, "fp32 (the default), fp16, or reference, which needs no GPU");
         return added;
+    };
+    const auto addOutput = [&](CLI::App* to, const char* name, const char* type, const char* description) {
+        return to->add_option(name, request.output, description)->transform(tool::parsePath)->type_name(type);
     };
     const auto addInputs = [&](CLI::App* to) {
         to->add_option("--input", request.inputs, "An input; NAME= may be left out for the first")
             ->type_name("NAME=FILE.npy");
     };
+    const auto addShapes = [&](CLI::App* to, const char* type = "NAME=1x3x224x224") {
+        to->add_option("--shape", request.shapes, "The shape of an input")->type_name(type);
+    };
 
     CLI::App* run = command("run", "Run a model on .npy files", tool::run);
     addInputs(run);
-    run->add_option("--output", request.output, "Gets 0.npy, 1.npy, ... in the model's order")
-        ->required()
-        ->type_name("DIR");
-    run->add_option("--target", request.target, "fp32 (the default), fp16, or reference, which needs no GPU");
+    addOutput(run, "--output", "DIR", "Gets 0.npy, 1.npy, ... in the model's order")->required();
 
     CLI::App* bench = command("bench", "Time a model; inputs that are not given are random", tool::bench);
     addInputs(bench);
-    bench->add_option("--shape", request.shapes, "The shape of an input")->type_name("NAME=1x3x224x224");
-    bench->add_option("--target", request.target, "fp32 (the default) or fp16");
+    addShapes(bench);
     bench->add_flag("--profile", request.profile, "Time each kernel too");
     bench->add_flag("--json", request.json, "Print JSON");
 
     CLI::App* build = command("build", "Plan a model for this GPU, and save it as an engine", tool::build);
-    build->add_option("--output", request.output, "The engine file")->required()->type_name("FILE");
-    build->add_option("--shape", request.shapes, "The shape of an input, or its range")
-        ->type_name("NAME=SHAPE|NAME=MIN:OPT:MAX[:STEP]");
-    build->add_option("--target", request.target, "fp32 (the default) or fp16");
+    addOutput(build, "--output", "FILE", "The engine file")->required();
+    addShapes(build, "NAME=SHAPE|NAME=MIN:OPT:MAX[:STEP]");
     build->add_option("--tuning", request.tuning, "off, normal (the default) or thorough");
 
-    command("inspect", "List inputs, outputs, operators and unsupported nodes; needs no GPU", tool::inspect);
+    CLI::App* check =
+        command("check", "Hold the GPU against the host evaluator, and name the first node that departs", tool::check);
+    addInputs(check);
+    addShapes(check);
+    check->add_option("--tolerance", request.tolerance, "Of the relative error: by default 1e-4, or 1e-2 in FP16")
+        ->check(CLI::NonNegativeNumber);
+
+    CLI::App* inspect =
+        command("inspect", "List inputs, outputs, operators and unsupported nodes; needs no GPU", tool::inspect);
+    addOutput(inspect, "--picture", "FILE", "Draw the fused plan: .dot, or with Graphviz .svg, .png or .pdf");
+    addInputs(inspect);
+    addShapes(inspect);
+}
+
+/// Takes the program of exec, and all that follows, out of the parser's sight.
+std::vector<std::string> takeCommand(std::vector<std::string>& arguments) {
+    if (arguments.empty() || arguments[0] != "exec") return {};
+    const auto end = std::find_if(arguments.begin() + 1, arguments.end(),
+                                  [](const std::string& one) { return one == "--" || !one.starts_with('-'); });
+    std::vector<std::string> command(end + (end != arguments.end() && *end == "--" ? 1 : 0), arguments.end());
+    arguments.erase(end, arguments.end());
+    return command;
+}
+
+int parseAndRun(std::vector<std::string> arguments) {
+    CLI::App app("Runs ONNX models and OpenCV's programs on an NVIDIA GPU.", "dnn-cuda");
+    app.require_subcommand(1);
+    app.set_version_flag("--version", VERSION);
+    tool::Request request{.command = takeCommand(arguments)};
+    addModelCommands(app, request);
+
+    CLI::App* exec = app.add_subcommand("exec", "Run a program with this backend: exec [OPTIONS] PROGRAM [ARGUMENTS]");
+    exec->add_flag("--force{fp32}", request.target, "Every Net runs on CUDA; --force=fp16 for that target");
+    exec->callback([&] { tool::exec(request); });
+    app.add_subcommand("doctor", "Check the driver, GPU, libraries, OpenCV and cache")->callback(tool::doctor);
     app.add_subcommand("operators", "List the supported operators, in Markdown")->callback(tool::listOperators);
+    for (std::string& argument : arguments) {
+        // The parser would take "[1,3]" for two values.
+        if (argument.starts_with("--shape=[")) argument.insert(argument.find('['), " ");
+        if (argument.starts_with('[')) argument.insert(0, " ");
+    }
     try {
-        app.parse(argc, argv);
+        app.parse(std::vector<std::string>{arguments.rbegin(), arguments.rend()});
     } catch (const CLI::ParseError& error) {
         return app.exit(error) == 0 ? 0 : 1;
     }
@@ -58,8 +98,9 @@ int parseAndRun(int argc, char** argv) {
 
 int main(int argc, char** argv) {
     try {
-        return parseAndRun(argc, argv);
+        return parseAndRun({argv + 1, argv + argc});
     } catch (const std::exception& error) {
+        static_cast<void>(std::fflush(stdout));
         std::cerr << "dnn-cuda: " << error.what() << '\n';
         return 1;
     }

@@ -8,44 +8,25 @@
 #include "onnx/import.hpp"
 #include "runtime/preparation.hpp"
 #include "support/fail.hpp"
-#include "support/text.hpp"
+#include "typed_text.hpp"
 
 namespace cv::dnn_cuda::tool {
 namespace {
 
-/// Splits NAME=VALUE. Either may hold '=', so the model's own names are tried first.
+/// Splits NAME=VALUE, or NAME:VALUE as other tools have it. Either part may hold the sign, so the model's own names are
+/// tried first.
 std::pair<TensorId, std::string> assignment(const Model& model, const std::string& text) {
-    for (const TensorId id : model.graph.inputs) {
-        const std::string prefix = model.tensors[id].name + '=';
-        if (text.starts_with(prefix)) return {id, text.substr(prefix.size())};
+    for (const char sign : {'=', ':'}) {
+        for (const TensorId id : model.graph.inputs) {
+            const std::string& name = model.tensors[id].name;
+            const std::size_t at = text.find_first_not_of(' ', name.size());
+            if (text.starts_with(name) && at != std::string::npos && text[at] == sign) return {id, text.substr(at + 1)};
+        }
     }
     std::error_code ignored;
-    const std::size_t equals = std::filesystem::exists(text, ignored) ? std::string::npos : text.find('=');
+    const std::size_t equals = std::filesystem::exists(parsePath(text), ignored) ? std::string::npos : text.find('=');
     if (equals == std::string::npos) return {inputNamed(model, ""), text};
     return {inputNamed(model, text.substr(0, equals)), text.substr(equals + 1)};
-}
-
-Shape parseShape(std::string text) {
-    constexpr std::string_view kTimesSign = "×";
-    for (std::size_t at = 0; (at = text.find(kTimesSign)) != std::string::npos;)
-        std::fill_n(&text[at], kTimesSign.size(), 'x');
-    Shape shape;
-    for (const std::string_view piece : splitAt(text, "xX*, []()")) {
-        const auto extent = parseCount(piece);
-        if (!extent) fail("'{}' is no shape; write it as 1x3x224x224", text);
-        shape.push_back(*extent);
-    }
-    return shape;
-}
-
-ShapeRange parseRange(const std::string& text) {
-    std::vector<Shape> shapes;
-    for (const std::string_view piece : splitAt(text, ":")) shapes.push_back(parseShape(std::string(piece)));
-    if (shapes.size() <= 1) return ShapeRange::only(shapes.empty() ? Shape() : shapes[0]);
-    if (shapes.size() == 2 || shapes.size() > 4)
-        fail("'{}' is no range of shapes; write it as MIN:OPT:MAX or MIN:OPT:MAX:STEP", text);
-    shapes.resize(4);
-    return {shapes[0], shapes[1], shapes[2], shapes[3]};
 }
 
 std::pair<Blueprint, SavedTuning> open(const Request& request) {
@@ -63,25 +44,40 @@ std::pair<Blueprint, SavedTuning> open(const Request& request) {
     return opened;
 }
 
+Blueprint atOptShapes(Blueprint blueprint) {
+    Model model = *blueprint.model;
+    for (const auto& [name, range] : std::exchange(blueprint.options.shapes, {}))
+        model.tensors[inputNamed(model, name)].shape = range.opt;
+    blueprint.model = std::make_shared<const Model>(std::move(model));
+    return blueprint;
+}
+
 }  // namespace
 
 Blueprint openBlueprint(const Request& request) { return open(request).first; }
 
-Session openSession(const Request& request) {
-    auto [blueprint, tuning] = open(request);
-    Model model = *blueprint.model;
-    for (const auto& [name, range] : std::exchange(blueprint.options.shapes, {}))
-        model.tensors[inputNamed(model, name)].shape = range.opt;
+Blueprint openAtOptShapes(const Request& request) { return atOptShapes(openBlueprint(request)); }
+
+Settings settingsFor(const Blueprint& blueprint, const Request& request) {
     Settings settings = Settings::fromEnvironment(blueprint.options);
+    const Executor forced = settings.executor;
     if (!request.target.empty()) settings.select(request.target);
-    return {std::make_shared<const Model>(std::move(model)), settings, std::move(tuning)};
+    if (forced == Executor::Reference) settings.executor = forced;
+    return settings;
+}
+
+Session openSession(const Request& request) {
+    auto [opened, tuning] = open(request);
+    const Blueprint blueprint = atOptShapes(std::move(opened));
+    return {blueprint.model, settingsFor(blueprint, request), std::move(tuning)};
 }
 
 std::map<TensorId, ShapeRange> readShapes(const Model& model, const Request& request) {
     std::map<TensorId, ShapeRange> ranges;
     for (const std::string& text : request.shapes) {
         const auto [id, range] = assignment(model, text);
-        ranges[id] = parseRange(range);
+        if (!ranges.emplace(id, parseRange(range)).second)
+            fail("the shape of '{}' is given twice", model.tensors[id].name);
     }
     return ranges;
 }
@@ -90,7 +86,8 @@ Inputs readInputs(const Model& model, const Request& request) {
     Inputs inputs;
     for (const std::string& text : request.inputs) {
         const auto [id, path] = assignment(model, text);
-        if (!inputs.emplace(id, readNpy(path)).second) fail("the input '{}' is given twice", model.tensors[id].name);
+        if (!inputs.emplace(id, readNpy(parsePath(path))).second)
+            fail("the input '{}' is given twice", model.tensors[id].name);
     }
     return inputs;
 }

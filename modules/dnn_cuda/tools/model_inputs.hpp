@@ -13,7 +13,13 @@ using Inputs = std::map<TensorId, Tensor>;
 /// The request's model, or that of its engine file with that one's options, under --target and --tuning.
 [[nodiscard]] Blueprint openBlueprint(const Request& request);
 
-/// For the same model, with an engine file's tuning, but without its profile and interface.
+/// The same, with an engine file's `opt` shapes declared in place of its profile.
+[[nodiscard]] Blueprint openAtOptShapes(const Request& request);
+
+/// --target comes before DNN_CUDA_FORCE's precision.
+[[nodiscard]] Settings settingsFor(const Blueprint& blueprint, const Request& request);
+
+/// For those two, with an engine file's tuning, but without its interface.
 [[nodiscard]] Session openSession(const Request& request);
 
 /// Those of --input.

@@ -5,7 +5,7 @@
 namespace cv::dnn_cuda::csl {
 
 /// A library that is loaded when first needed, and then stays.
-class SharedLibrary {
+class [[gnu::visibility("hidden")]] SharedLibrary {
 public:
     explicit SharedLibrary(std::string file);
 

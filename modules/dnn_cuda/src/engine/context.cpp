@@ -9,20 +9,23 @@
 namespace cv::dnn_cuda {
 namespace {
 
+[[noreturn]] void refuseCapture(std::string_view binding) {
+    fail("the binding '{}' is in pageable memory, so it can't be captured in a graph", binding);
+}
+
 /// The bindings of one run, checked, and in the engine's order.
 class CheckedBindings {
 public:
     CheckedBindings(const EngineState& engine, const std::vector<Binding>& bindings, const Queue& queue)
-        : engine_(engine), given_(engine.bindings.size()), tensors_(given_.size()) {
+        : engine_(engine), queue_(queue), given_(engine.bindings.size()), tensors_(given_.size()) {
         for (const Binding& binding : bindings) {
             const BindingInfo& info = engine.binding(binding.name);
             if (std::exchange(given_[info.index], &binding) != nullptr) fail("'{}' is bound twice", info.name);
             const bool isInput = info.direction == Direction::Input;
-            if (isInput && info.takesFrames == !binding.frames.empty())
+            if (isInput && !binding.allocate && info.takesFrames == !binding.frames.empty())
                 std::ignore =
                     engine.checkedShape(info, info.takesFrames ? Shape{std::ssize(binding.frames)} : binding.shape);
-            withContext([&] { return fmt::format("the binding '{}'", info.name); },
-                        [&] { take(info, binding, queue); });
+            withContext([&] { return fmt::format("the binding '{}'", info.name); }, [&] { take(info, binding); });
         }
         for (const BindingInfo& info : engine.bindings) {
             if (given_[info.index] == nullptr) fail("there is no binding for '{}'", info.name);
@@ -37,6 +40,7 @@ public:
     [[nodiscard]] const BindingInfo* findPageable() const {
         const auto found = std::ranges::find_if(engine_.bindings, [&](const BindingInfo& info) {
             const Tensor& memory = tensors_[info.index];
+            if (given_[info.index]->allocate) return false;  // not known yet
             return info.takesFrames ? frames_ && frames_->has(Residence::Host)
                                     : memory.residence == Residence::Host && memory.count() > 0;
         });
@@ -53,9 +57,16 @@ public:
     }
 
     /// The part of an output's memory that a result fills.
-    [[nodiscard]] Tensor place(std::size_t index, const TensorType& result) const {
-        const Tensor& room = tensors_[index];
+    [[nodiscard]] Tensor place(std::size_t index, const TensorType& result, bool captured) const {
         const std::string& name = engine_.bindings[index].name;
+        if (const Binding::Allocator& allocate = given_[index]->allocate) {
+            const Tensor fresh =
+                withContext([&] { return fmt::format("the binding '{}'", name); },
+                            [&] { return borrow(result.type, result.shape, allocate(result.type, result.shape)); });
+            if (captured && fresh.residence == Residence::Host) refuseCapture(name);
+            return fresh;
+        }
+        const Tensor& room = tensors_[index];
         if (result.type != room.type)
             fail("the output '{}' is {}, but its binding is {}", name, nameOf(result.type), nameOf(room.type));
         const csl::BatchBuffer* const buffer = batch(index);
@@ -69,11 +80,15 @@ public:
     }
 
 private:
-    void take(const BindingInfo& info, const Binding& binding, const Queue& queue) {
+    void take(const BindingInfo& info, const Binding& binding) {
+        if (binding.allocate) {
+            if (info.direction == Direction::Input) fail("only an output can have an allocator");
+            return;
+        }
         if (info.takesFrames == binding.frames.empty())
             fail("it takes {}", info.takesFrames ? "one frame or more" : "a tensor, not frames");
         if (const auto& input = engine_.wrapped.frames; input && info.takesFrames) {
-            frames_.emplace(binding.frames, input->fit, input->canvas, queue);
+            frames_.emplace(binding.frames, input->fit, input->canvas, queue_);
             return;
         }
         if (info.direction == Direction::Input && binding.type != info.type)
@@ -81,13 +96,17 @@ private:
         Shape shape = binding.shape;
         if (binding.batch != nullptr && info.direction == Direction::Output)
             shape[0] = binding.batch->format().maxBatchSize;
+        tensors_[info.index] = borrow(binding.type, std::move(shape), binding.data);
+    }
+
+    [[nodiscard]] Tensor borrow(DataType type, Shape shape, const void* data) const {
         const bool isEmpty = elementCount(shape) == 0;
-        if (binding.data == nullptr && !isEmpty) fail("its address is null");
-        tensors_[info.index] = Tensor::borrow(binding.type, std::move(shape), binding.data,
-                                              isEmpty ? Residence::Pinned : queue.locate(binding.data));
+        if (data == nullptr && !isEmpty) fail("its address is null");
+        return Tensor::borrow(type, std::move(shape), data, isEmpty ? Residence::Pinned : queue_.locate(data));
     }
 
     const EngineState& engine_;
+    const Queue& queue_;
     std::vector<const Binding*> given_;
     std::vector<Tensor> tensors_;
     std::optional<FrameUpload> frames_;
@@ -109,7 +128,7 @@ public:
         CheckedBindings checked(*engine_, bindings, *queue_);
         queue_->borrow(stream, [&](bool captured) {
             if (const BindingInfo* pageable = captured ? checked.findPageable() : nullptr)
-                fail("the binding '{}' is in pageable memory, so it can't be captured in a graph", pageable->name);
+                refuseCapture(pageable->name);
             // A capture knows no events from outside it.
             if (!captured) forEachEvent(bindings, &Queue::wait);
             run(checked, captured, inputsConsumed);
@@ -150,7 +169,7 @@ private:
         if (inputsConsumed != nullptr && !readsInPlace) queue_->record(inputsConsumed->get());
 
         const auto place = [&](std::size_t output, const TensorType& type) {
-            return bindings.place(inputCount + output, type);
+            return bindings.place(inputCount + output, type, captured);
         };
         const std::vector<Tensor> results = engine_->compiled.run(
             engine_->request, [&](TensorId id) { return inputs[engine_->indexOf(id)]; }, run, {.place = place});

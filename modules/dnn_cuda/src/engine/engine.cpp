@@ -5,12 +5,23 @@
 #include "onnx/import.hpp"
 #include "support/fail.hpp"
 #include "support/log.hpp"
+#include "support/replace_file.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
 
 Blueprint blueprintOf(Model model, const Options& options, const Interface& interface) {
     return {std::make_shared<const Model>(std::move(model)), options, interface};
+}
+
+std::string_view textOf(std::span<const std::byte> bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+Engine engineOf(const EngineFile& saved, int device) {
+    Blueprint blueprint = saved.blueprint();
+    blueprint.options.device = device;
+    return Engine(std::make_shared<EngineState>(std::move(blueprint), saved.tuning()));
 }
 
 /// Nothing if only a run can tell.
@@ -49,15 +60,13 @@ Engine Engine::fromFile(const std::filesystem::path& model, const Options& optio
 }
 
 Engine Engine::fromBytes(std::span<const std::byte> model, const Options& options, const Interface& interface) {
-    const std::string_view bytes(reinterpret_cast<const char*>(model.data()), model.size());
-    return Engine(std::make_shared<EngineState>(blueprintOf(onnx::importBytes(bytes), options, interface)));
+    return Engine(std::make_shared<EngineState>(blueprintOf(onnx::importBytes(textOf(model)), options, interface)));
 }
 
-Engine Engine::load(const std::filesystem::path& file, int device) {
-    const EngineFile saved(file);
-    Blueprint blueprint = saved.blueprint();
-    blueprint.options.device = device;
-    return Engine(std::make_shared<EngineState>(std::move(blueprint), saved.tuning()));
+Engine Engine::load(const std::filesystem::path& file, int device) { return engineOf(EngineFile(file), device); }
+
+Engine Engine::deserialize(std::span<const std::byte> content, int device) {
+    return engineOf(EngineFile(Snapshot(textOf(content)), "the engine in memory"), device);
 }
 
 Engine Engine::loadOrBuild(const std::filesystem::path& file, const std::filesystem::path& model,
@@ -75,7 +84,19 @@ Engine Engine::loadOrBuild(const std::filesystem::path& file, const std::filesys
 }
 
 void Engine::save(const std::filesystem::path& file) const {
-    writeEngineFile(file, state_->blueprint, state_->backend->savedTuning());
+    encodeEngineFile(state_->blueprint, state_->backend->savedTuning(),
+                     [&](const auto& parts) { replaceFile(file, parts, Keeping::Document); });
+}
+
+std::vector<std::byte> Engine::serialize() const {
+    std::vector<std::byte> content;
+    encodeEngineFile(state_->blueprint, state_->backend->savedTuning(), [&](const auto& parts) {
+        for (const std::string_view part : parts) {
+            const auto bytes = std::as_bytes(std::span(part));
+            content.insert(content.end(), bytes.begin(), bytes.end());
+        }
+    });
+    return content;
 }
 
 const std::vector<BindingInfo>& Engine::bindings() const { return state_->bindings; }

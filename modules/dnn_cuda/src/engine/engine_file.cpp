@@ -6,8 +6,6 @@
 #include "engine/codec.hpp"
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
-#include "support/replace_file.hpp"
-#include "support/snapshot.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -79,11 +77,12 @@ bool isEngineFile(const std::filesystem::path& path) {
            std::ifstream(path, std::ios::binary).read(start.data(), start.size()) && start == kMagic;
 }
 
-void writeEngineFile(const std::filesystem::path& path, const Blueprint& blueprint, const SavedTuning& tuning) {
+void encodeEngineFile(const Blueprint& blueprint, const SavedTuning& tuning,
+                      const std::function<void(const std::vector<std::string_view>&)>& write) {
     BlobList blobs;
     Json json;
-    json["blueprint"] = withContext([&] { return fmt::format("can't save '{}'", path.string()); },
-                                    [&] { return encodeBlueprint(blueprint, blobs); });
+    json["blueprint"] =
+        withContext([] { return "can't save the engine"; }, [&] { return encodeBlueprint(blueprint, blobs); });
     json["tuning"] = encodeTuning(tuning, blobs);
     json["blobs"] = listBlobs(blobs);
     std::string index;
@@ -93,7 +92,7 @@ void writeEngineFile(const std::filesystem::path& path, const Blueprint& bluepri
     std::vector<std::string_view> parts{{reinterpret_cast<const char*>(&header), sizeof header}, index};
     for (std::size_t i = 0; i < blobs.size(); ++i) parts.push_back(blobs.bytes(i));
     for (const std::string_view part : parts) header.fileBytes += part.size();
-    replaceFile(path, parts, Keeping::Document);
+    write(parts);
 }
 
 struct EngineFile::Content {
@@ -114,9 +113,11 @@ struct EngineFile::Content {
     }
 };
 
-EngineFile::EngineFile(const std::filesystem::path& path) {
-    const Snapshot file = Snapshot::ofFile(path);
-    const auto content = std::make_shared<Content>(Content{fmt::format("'{}'", path.string())});
+EngineFile::EngineFile(const std::filesystem::path& path)
+    : EngineFile(Snapshot::ofFile(path), fmt::format("'{}'", path.string())) {}
+
+EngineFile::EngineFile(const Snapshot& file, std::string name) {
+    const auto content = std::make_shared<Content>(Content{std::move(name)});
     content->reading([&] {
         const Header header = checkedHeader(file.bytes());
         content->index = Json::from_cbor(file.bytes().substr(sizeof header, header.indexBytes));

@@ -2,21 +2,27 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 
 #include "engine/blueprint.hpp"
 #include "plan/saved_tuning.hpp"
+#include "support/snapshot.hpp"
 
 namespace cv::dnn_cuda {
 
 /// Whether it starts like one. False if it can't be read.
 [[nodiscard]] bool isEngineFile(const std::filesystem::path& path);
 
-void writeEngineFile(const std::filesystem::path& path, const Blueprint& blueprint, const SavedTuning& tuning);
+/// Hands the content of a file to `write`, in parts that hold for that call.
+void encodeEngineFile(const Blueprint& blueprint, const SavedTuning& tuning,
+                      const std::function<void(const std::vector<std::string_view>&)>& write);
 
 class EngineFile {
 public:
     /// Checks all of it.
     explicit EngineFile(const std::filesystem::path& path);
+    /// `name` is for messages.
+    EngineFile(const Snapshot& file, std::string name);
 
     /// Its options name no device.
     [[nodiscard]] Blueprint blueprint() const;

@@ -94,12 +94,16 @@ void* ownedData(const Mat& mat) {
     return mat.u != nullptr && mat.u->currAllocator == OwnerAllocator::instance() ? mat.data : nullptr;
 }
 
+Tensor asInVersion(int major, const Tensor& result) {
+    const DataType type = major < 5 ? DataType::Float : widened(result.type);
+    Tensor typed = result.type == type ? result : result.converted(type);
+    if (major >= 5 || result.shape().size() >= 2) return typed;
+    return typed.withLayout(Layout::contiguous({result.count(), 1}));
+}
+
 Mat toMat(const Tensor& tensor) {
-    Shape shape = tensor.shape();
-    if (CV_VERSION_MAJOR < 5) shape.resize(std::max<std::size_t>(shape.size(), 2), 1);
-    const DataType type = CV_VERSION_MAJOR < 5 ? DataType::Float : widened(tensor.type);
-    const Tensor typed = tensor.type == type ? tensor : tensor.converted(type);
-    return matOwning(typed.storage, shape, depthOf(type), typed.bytes().data());
+    const Tensor result = asInVersion(CV_VERSION_MAJOR, tensor);
+    return matOwning(result.storage, result.shape(), depthOf(result.type), result.bytes().data());
 }
 
 Tensor viewOf(const Mat& mat) {

@@ -25,6 +25,8 @@ using dnn::MatShape;
 
 /// As OpenCV gives results. In version 4 they are CV_32F and have two axes or more; in 5 only 16-bit floats are
 /// widened. It is a copy only if it must be.
+[[nodiscard]] Tensor asInVersion(int major, const Tensor& result);
+/// Likewise, for this OpenCV.
 [[nodiscard]] Mat toMat(const Tensor& tensor);
 
 /// It shares the Mat's elements if they are continuous. Channels are the last axis.

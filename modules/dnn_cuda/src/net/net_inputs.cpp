@@ -52,6 +52,16 @@ GivenInputs NetInputs::given(const Session* session, const NetOrigin& origin) co
     return inputs;
 }
 
+Blob NetInputs::Entry::plain(Session* session, const NetOrigin& origin) const {
+    return kept ? plainBlob(*kept, name, origin) : Blob{toMat(session->inputOnHost(inSession))};
+}
+
+std::map<std::string, Blob> NetInputs::plainBlobs(Session* session, const NetOrigin& origin) const {
+    std::map<std::string, Blob> blobs;
+    for (const auto& [number, entry] : entries_) blobs.emplace(entry.name, entry.plain(session, origin));
+    return blobs;
+}
+
 void NetInputs::passToSession(Session& session, const NetOrigin::Translation& translation) {
     const Model& model = *translation.model;
     for (auto& [number, entry] : entries_) {
@@ -66,8 +76,7 @@ void NetInputs::passToSession(Session& session, const NetOrigin::Translation& tr
 void NetInputs::passToOpenCv(dnn::Net& net, Session* session, const NetOrigin& origin) {
     for (auto& [number, entry] : entries_) {
         if (entry.inOpenCv) continue;
-        const Blob blob = entry.kept ? plainBlob(*entry.kept, entry.name, origin)
-                                     : Blob{toMat(session->inputOnHost(entry.inSession))};
+        const Blob blob = entry.plain(session, origin);
         callStock<&dnn::Net::setInput>(net, blob.mat, entry.name, blob.scale, blob.mean);
         entry.inOpenCv = true;
     }

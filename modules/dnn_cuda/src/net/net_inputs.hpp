@@ -19,6 +19,7 @@ public:
     [[nodiscard]] bool has(const InputName& input) const { return entries_.contains(input.number); }
 
     [[nodiscard]] GivenInputs given(const Session* session, const NetOrigin& origin) const;
+    [[nodiscard]] std::map<std::string, Blob> plainBlobs(Session* session, const NetOrigin& origin) const;
 
     void passToSession(Session& session, const NetOrigin::Translation& translation);
     void passToOpenCv(dnn::Net& net, Session* session, const NetOrigin& origin);
@@ -31,6 +32,8 @@ private:
         std::optional<Blob> kept;  ///< unless the session has it
         TensorId inSession = kAbsent;
         bool inOpenCv = false;
+
+        [[nodiscard]] Blob plain(Session* session, const NetOrigin& origin) const;
     };
 
     std::map<int, Entry> entries_;

@@ -193,21 +193,30 @@ std::vector<std::vector<TensorId>> NetState::startForward(const dnn::Net& net, c
     return wanted;
 }
 
-void NetState::finishForward(std::vector<std::vector<Mat>> results) {
+void NetState::finishForward() {
     for (CpuLayer& cpu : cpuLayers_) cpu.ticks = cpu.layer->takeTicks();
-    lastResults_ = std::move(results);
+    lastResults_.emplace();
+}
+
+std::vector<std::vector<Tensor>> NetState::forwardToTensors(const dnn::Net& net, const std::vector<std::string>& names,
+                                                            Ports ports) {
+    const std::vector<std::vector<TensorId>> wanted = startForward(net, names, ports);
+    std::vector<Tensor> tensors = session_.value().forward(flattened(wanted));
+    std::vector<std::vector<Tensor>> results;
+    auto next = tensors.begin();
+    for (const std::vector<TensorId>& ofLayer : wanted) {
+        for (Tensor& tensor : results.emplace_back(ofLayer.size())) tensor = std::move(*next++);
+    }
+    finishForward();
+    return results;
 }
 
 std::vector<std::vector<Mat>> NetState::forward(const dnn::Net& net, const std::vector<std::string>& names,
                                                 Ports ports) {
-    const std::vector<std::vector<TensorId>> wanted = startForward(net, names, ports);
-    const std::vector<Tensor> tensors = session_.value().forward(flattened(wanted));
     std::vector<std::vector<Mat>> results;
-    auto next = tensors.begin();
-    for (const std::vector<TensorId>& ofLayer : wanted) {
-        for (Mat& mat : results.emplace_back(ofLayer.size())) mat = toMat(*next++);
-    }
-    finishForward(results);
+    for (const std::vector<Tensor>& ofLayer : forwardToTensors(net, names, ports))
+        std::ranges::transform(ofLayer, std::back_inserter(results.emplace_back()), toMat);
+    lastResults_ = results;
     return results;
 }
 
@@ -216,7 +225,7 @@ void NetState::forwardToGpuMats(const dnn::Net& net, const std::vector<std::stri
     const std::vector<TensorId> wanted = flattened(startForward(net, names, ports));
     Session& session = session_.value();
     writeToGpuMats(destination, session.forward(wanted, Residence::Device), session);
-    finishForward({});
+    finishForward();
 }
 
 AsyncArray NetState::forwardAsync(const dnn::Net& net, const std::string& name) {
@@ -224,7 +233,7 @@ AsyncArray NetState::forwardAsync(const dnn::Net& net, const std::string& name) 
     AsyncPromise promise;
     AsyncArray result = promise.getArrayResult();
     session_.value().forwardAsync(wanted, [promise](const auto& compute) mutable { fulfil(promise, compute); });
-    finishForward({});
+    finishForward();
     return result;
 }
 

@@ -18,6 +18,7 @@ public:
     [[nodiscard]] static NetState* find(const dnn::Net& net);
     [[nodiscard]] static NetState& of(const dnn::Net& net);
 
+    [[nodiscard]] const NetOrigin& origin() const { return origin_; }
     /// The next forward looks at the Net again.
     [[nodiscard]] NetOrigin& changeOrigin();
 
@@ -29,6 +30,9 @@ public:
 
     void setInput(dnn::Net& net, const Blob& blob, const std::string& name);
 
+    /// As OpenCV can take them, by name.
+    [[nodiscard]] std::map<std::string, Blob> inputs() { return inputs_.plainBlobs(session(), origin_); }
+
     /// Decides where a forward runs. False means that OpenCV runs it, and has the inputs.
     [[nodiscard]] bool prepareForward(dnn::Net& net);
 
@@ -36,6 +40,9 @@ public:
     /// The results of the named layers, after prepareForward. The empty name is the Net's default.
     std::vector<std::vector<Mat>> forward(const dnn::Net& net, const std::vector<std::string>& names, Ports ports);
 
+    /// Likewise, with their true types and ranks.
+    [[nodiscard]] std::vector<std::vector<Tensor>> forwardToTensors(const dnn::Net& net,
+                                                                    const std::vector<std::string>& names, Ports ports);
     /// Likewise, with one GpuMat for each result.
     void forwardToGpuMats(const dnn::Net& net, const std::vector<std::string>& names, Ports ports,
                           OutputArrayOfArrays destination);
@@ -66,7 +73,7 @@ private:
     /// Brings the session up to date, and gives the tensors of each name.
     std::vector<std::vector<TensorId>> startForward(const dnn::Net& net, const std::vector<std::string>& names,
                                                     Ports ports);
-    void finishForward(std::vector<std::vector<Mat>> results);
+    void finishForward();
     const std::vector<TensorId>& resolve(const dnn::Net& net, const std::string& name);
 
     Settings settings_ = Settings::fromEnvironment();

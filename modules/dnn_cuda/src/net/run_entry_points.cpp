@@ -64,7 +64,10 @@ void Net::setPreferableBackend(int backendId) {
 }
 
 void Net::setPreferableTarget(int targetId) {
-    callStock<&Net::setPreferableTarget>(*this, dnn_cuda::isCudaTarget(targetId) ? DNN_TARGET_CPU : targetId);
+    const bool isOurs = dnn_cuda::isCudaTarget(targetId);
+    // The new engine would warn that it supports no targets.
+    if (!isOurs || !dnn_cuda::usesNewEngine(*this))
+        callStock<&Net::setPreferableTarget>(*this, isOurs ? DNN_TARGET_CPU : targetId);
     withOpenCvErrors([&] { NetState::of(*this).setTarget(targetId); });
 }
 

@@ -4,6 +4,7 @@
 
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
+#include "support/progress.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -108,7 +109,11 @@ void KernelStore::compile(const Sources& sources) {
         if (!compiled_.contains(digestOf(text))) fresh.push_back(&text);
     }
     std::vector<std::string> images(fresh.size());
-    parallelFor(images.size(), [&](std::size_t i) { images[i] = compiler_.compile(*fresh[i]); });
+    Progress progress("compiling kernels", images.size());
+    parallelFor(images.size(), [&](std::size_t i) {
+        images[i] = compiler_.compile(*fresh[i]);
+        progress.advance();
+    });
     for (std::size_t i = 0; i < images.size(); ++i) compiled_[digestOf(*fresh[i])].image.code = std::move(images[i]);
     for (const auto& [text, wanted] : programs) {
         Program& program = compiled_.at(digestOf(text));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "plan/profiler_range.hpp"
 #include "support/arithmetic.hpp"
 
 namespace cv::dnn_cuda {
@@ -56,6 +57,7 @@ void Plan::build() {
     csl::Graph graph;
     nodes_.clear();
     for (std::size_t step = 0; step < recipes_->entries.size(); ++step) {
+        const ProfilerRange range(schedule_->steps[step].origin.c_str());  // a profiler ties it to the new nodes
         std::vector<csl::GraphNode> after;
         if (recipes_->style.branches) {
             for (const int earlier : schedule_->dependencies[step]) after.push_back(nodes_[earlier].back());
@@ -92,8 +94,10 @@ bool Plan::patch(const Bindings& bindings) {
 
 void Plan::enqueue(const Bindings& bindings) {
     std::byte* const scratch = launcher_->reserveScratch(scratchOffsets_.back());
-    for (std::size_t step = 0; step < recipes_->entries.size(); ++step)
+    for (std::size_t step = 0; step < recipes_->entries.size(); ++step) {
+        const ProfilerRange range(schedule_->steps[step].origin.c_str());
         launcher_->enqueue(recipes_->entries[step].recipe, addressesOf(step, bindings, scratch));
+    }
 }
 
 }  // namespace cv::dnn_cuda

@@ -10,6 +10,7 @@
 #include "support/arithmetic.hpp"
 #include "support/log.hpp"
 #include "support/parallel.hpp"
+#include "support/progress.hpp"
 
 // Candidates are first timed alone, on the data that their step really gets. Where latency rules, a kernel's speed
 // also depends on how it overlaps with its neighbours, so the best few are then tried within the whole graph.
@@ -122,7 +123,9 @@ private:
     void timeAlone() {
         std::vector<Contest*> openedBy(entries_.size());
         for (auto& [key, contest] : contests_) openedBy[contest.steps[0]] = &contest;
+        Progress progress("tuning layers", entries_.size());
         for (std::size_t index = 0; index < entries_.size(); ++index) {
+            progress.advance();
             if (openedBy[index] != nullptr) decide(*openedBy[index]);
             const Recipe& recipe = entries_[index].recipe;
             launcher_.enqueue(recipe, bindings_.addresses(launcher_.reserveScratch(recipe.scratchBytes)));
@@ -223,10 +226,12 @@ private:
         double best = timeWhole(kLaunches);
         if (best > kMicrosecondsPerStep * static_cast<double>(entries_.size())) return;
         const double alone = best;
-        for (std::size_t rank = 1;
-             std::ranges::any_of(contests_, [&](const auto& one) { return rank < one.second.candidates.size(); });
-             ++rank) {
+        std::size_t ranks = 1;
+        for (const auto& [key, contest] : contests_) ranks = std::max(ranks, contest.candidates.size());
+        Progress progress("tuning the whole plan", (ranks - 1) * contests_.size());
+        for (std::size_t rank = 1; rank < ranks; ++rank) {
             for (const auto& [key, contest] : contests_) {
+                progress.advance();
                 if (rank >= contest.candidates.size() || std::chrono::steady_clock::now() > deadline) continue;
                 std::vector<Recipes::Entry> before;
                 for (const std::size_t index : contest.steps) {

@@ -1,8 +1,10 @@
 #include <fmt/ranges.h>
 
 #include "opencv2/dnn_cuda/csl/check.hpp"
+#include "plan/profiler_range.hpp"
 #include "runtime/gpu.hpp"
 #include "support/fail.hpp"
+#include "support/use_signal.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -34,6 +36,7 @@ const Recipes& GpuExecutable::tuned(Launcher& launcher, const Bindings& bindings
     const std::scoped_lock own(tuning_);
     if (!recipes_) {
         const std::scoped_lock shared(gpu_.tuning);
+        const ProfilerRange range("tuning");
         recipes_ = tunePlan(launcher, gpu_.choices, gpu_.settings, schedule_, bindings);
     }
     return *recipes_;
@@ -92,8 +95,11 @@ private:
 }  // namespace
 
 std::unique_ptr<Backend> makeBackend(const Settings& settings, const SavedTuning& saved) {
-    if (settings.executor == Executor::Reference) return makeReferenceBackend();
-    if (const auto reason = csl::whyNoDevice(settings.device)) fail("there is no usable GPU: {}", *reason);
+    const bool isGpu = settings.executor == Executor::Gpu;
+    if (const auto reason = isGpu ? csl::whyNoDevice(settings.device) : std::nullopt)
+        fail("there is no usable GPU: {}", *reason);
+    signalUse();
+    if (!isGpu) return makeReferenceBackend();
     const csl::DeviceScope scope(settings.device < 0 ? csl::currentDevice() : settings.device);
     return std::make_unique<GpuBackend>(settings, saved);
 }

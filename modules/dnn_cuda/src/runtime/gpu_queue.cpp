@@ -2,6 +2,7 @@
 
 #include "opencv2/dnn_cuda/csl/check.hpp"
 #include "opencv2/dnn_cuda/csl/event.hpp"
+#include "plan/profiler_range.hpp"
 #include "plan/step_space.hpp"
 #include "runtime/copy_workers.hpp"
 #include "runtime/gpu.hpp"
@@ -243,6 +244,7 @@ private:
     }
 
     void launch(Instance& instance) {
+        const ProfilerRange range("forward");
         Plan& plan = instance.plan.value();
         if (gpu_.settings.optimizations.has(Optimization::Graphs) && !captured_ && !plan.schedule().steps.empty()) {
             plan.graph(instance.bindings).launch(launcher_.stream());

@@ -29,14 +29,6 @@ bool switchedOn(const char* name) {
     return !variable(name).empty() && parseChoice(name, variable(name), kOffAndOn) % 2 == 1;
 }
 
-std::filesystem::path defaultCacheDirectory() {
-    namespace fs = std::filesystem;
-    if (const fs::path chosen = variable("DNN_CUDA_CACHE"); !chosen.empty()) return chosen;
-    if (const fs::path caches = variable("XDG_CACHE_HOME"); !caches.empty()) return caches / "dnn_cuda";
-    if (const fs::path home = variable("HOME"); !home.empty()) return home / ".cache" / "dnn_cuda";
-    return {};
-}
-
 int parseArchitecture(std::string_view text) {
     const auto number = parseCount(text.substr(text.starts_with("sm_") ? 3 : 0));
     if (!number) fail("DNN_CUDA_ARCH is '{}', but must be an architecture such as 86 or sm_86", text);
@@ -47,6 +39,14 @@ int parseArchitecture(std::string_view text) {
 
 Tuning parseTuning(std::string_view subject, std::string_view name) {
     return static_cast<Tuning>(parseChoice(subject, name, kTunings));
+}
+
+std::filesystem::path Settings::defaultCacheDirectory() {
+    namespace fs = std::filesystem;
+    if (const fs::path chosen = variable("DNN_CUDA_CACHE"); !chosen.empty()) return chosen;
+    if (const fs::path caches = variable("XDG_CACHE_HOME"); !caches.empty()) return caches / "dnn_cuda";
+    if (const fs::path home = variable("HOME"); !home.empty()) return home / ".cache" / "dnn_cuda";
+    return {};
 }
 
 void Settings::select(std::string_view name) {

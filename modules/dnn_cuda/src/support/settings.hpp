@@ -84,6 +84,8 @@ struct Settings : Options {
     /// The options under the DNN_CUDA_* variables. Fails on a value that means nothing.
     [[nodiscard]] static Settings fromEnvironment(const Options& options = {});
 
+    [[nodiscard]] static std::filesystem::path defaultCacheDirectory();
+
     /// Applies "fp32", "fp16" or "reference".
     void select(std::string_view name);
 };

@@ -8,6 +8,9 @@ namespace cv::dnn_cuda {
 /// The caller's memory for an input or an output: contiguous, and on the device, pinned or pageable.
 /// An output's shape says only how much room there is.
 struct Binding {
+    /// Gives the memory for an output, once in each run, when its shape is known.
+    using Allocator = std::function<void*(DataType, const Shape&)>;
+
     Binding(std::string name, const void* data, DataType type, Shape shape)
         : name(std::move(name)), data(data), type(type), shape(std::move(shape)) {}
     Binding(std::string name, const float* data, Shape shape)
@@ -17,6 +20,7 @@ struct Binding {
     Binding(std::string name, std::span<std::int32_t> counts)
         : Binding(std::move(name), counts.data(), DataType::Int32, {std::ssize(counts)}) {}
     Binding(std::string name, std::vector<Frame> frames) : name(std::move(name)), frames(std::move(frames)) {}
+    Binding(std::string name, Allocator allocate) : name(std::move(name)), allocate(std::move(allocate)) {}
     /// The run waits for its event, and records it. An output gets the batch size of the result.
     Binding(csl::BatchBuffer& buffer)
         : Binding(buffer.format().name, buffer.data(), buffer.format().type, buffer.shape()) {
@@ -28,6 +32,7 @@ struct Binding {
     DataType type = DataType::UInt8;
     Shape shape;
     std::vector<Frame> frames;
+    Allocator allocate;
     csl::BatchBuffer* batch = nullptr;
 };
 

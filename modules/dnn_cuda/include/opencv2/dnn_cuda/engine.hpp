@@ -46,6 +46,10 @@ public:
     /// Replaces the file in one step, or leaves it as it was.
     void save(const std::filesystem::path& file) const;
 
+    /// The content of such a file.
+    [[nodiscard]] std::vector<std::byte> serialize() const;
+    [[nodiscard]] static Engine deserialize(std::span<const std::byte> content, int device = -1);
+
     /// The inputs, and then the outputs.
     [[nodiscard]] const std::vector<BindingInfo>& bindings() const;
     [[nodiscard]] const BindingInfo& binding(std::string_view name) const;

@@ -15,7 +15,7 @@ namespace cv::dnn_cuda::csl::cudnn {
 const SharedLibrary& library();
 
 /// An object of cuDNN's graph API. Copies share it, and it keeps alive the descriptors that it refers to.
-class Descriptor {
+class [[gnu::visibility("hidden")]] Descriptor {
 public:
     explicit Descriptor(cudnnBackendDescriptorType_t type);
 

@@ -1,0 +1,15 @@
+# A user's project. With SOURCES, a git URL, it fetches ours; else it finds the installed package.
+cmake_minimum_required(VERSION 3.22)
+project(User LANGUAGES CXX)
+if(SOURCES)
+  include(FetchContent)
+  FetchContent_Declare(OpenCVDnnCuda GIT_REPOSITORY "${SOURCES}" GIT_TAG main)
+  FetchContent_MakeAvailable(OpenCVDnnCuda)
+else()
+  find_package(OpenCVDnnCuda REQUIRED)
+endif()
+
+add_executable(with_net with_net.cpp)
+target_link_libraries(with_net PRIVATE OpenCVDnnCuda::dnn_cuda)
+add_executable(with_engine with_engine.cpp)
+target_link_libraries(with_engine PRIVATE OpenCVDnnCuda::core)
