@@ -99,7 +99,7 @@ def test_a_model_that_cv2_rejects_runs(cv2, on_cuda, save):
 
 def test_errors_are_those_of_cv2_and_cost_nothing(cv2, on_cuda, scaling):
     net = on_cuda(lambda: cv2.dnn.readNet(scaling))
-    with pytest.raises(cv2.error, match="missing.onnx"):
+    with pytest.raises(cv2.error, match=r"missing\.onnx"):
         cv2.dnn.readNet("missing.onnx")
     with pytest.raises(cv2.error, match="nowhere"):
         forward(net, X, "nowhere")

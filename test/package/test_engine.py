@@ -163,7 +163,8 @@ def test_threads_may_share_a_context(engine):
 
 def test_other_threads_run_meanwhile(save):
     graph = """g (float[1] x) => (float[1] y) <int64 n = {5000}, bool go = {1}> {
-        y = Loop(n, go, x) <body = b (int64 i, bool c, float[1] v) => (bool d, float[1] w) { d = Identity(c) w = Sin(v) }> }"""
+        y = Loop(n, go, x) <body = b (int64 i, bool c, float[1] v) => (bool d, float[1] w) {
+            d = Identity(c) w = Sin(v) }> }"""
     context = Context(Engine(save(graph)))
     worker = threading.Thread(target=context.run, args=[[1.0]])
     turns = 0

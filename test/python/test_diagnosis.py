@@ -54,7 +54,8 @@ def edges_of(picture):
 
 
 def test_the_picture_has_the_fused_steps_and_their_flow(tool, save, tmp_path):
-    model = save("""g (float[1, 1, 4, 4] x) => (float[1, 1, 4, 4] y) <float[1, 1, 1, 1] w = {2}, float[1, 2, 1, 1] v = {1, 3}> {
+    model = save("""g (float[1, 1, 4, 4] x) => (float[1, 1, 4, 4] y)
+        <float[1, 1, 1, 1] w = {2}, float[1, 2, 1, 1] v = {1, 3}> {
         first = Conv(x, w) left = Relu(first) right = MaxPool<kernel_shape = [3, 3], pads = [1, 1, 1, 1]>(left)
         both = Concat<axis = 1>(left, right) y = Conv(both, v) }""")
     result = tool("inspect", model, "--picture", tmp_path / "plan.DOT")

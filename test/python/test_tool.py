@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-
 VALUES = np.arange(6).reshape(2, 3)
 
 

@@ -1,7 +1,7 @@
 """A CUDA backend for OpenCV's dnn module.
 
-After `install()`, a `cv2.dnn` script that asks for `DNN_BACKEND_CUDA` runs on the GPU. `Engine` and `Context` run models
-on arrays of NumPy, PyTorch and CuPy, and need no cv2.
+After `install()`, a `cv2.dnn` script that asks for `DNN_BACKEND_CUDA` runs on the GPU. `Engine` and `Context` run
+models on arrays of NumPy, PyTorch and CuPy, and need no cv2.
 """
 
 from . import _libraries

@@ -68,7 +68,7 @@ class Context:
         gives such tensors. With others it waits. `outputs` has those that are to be written in place.
         """
         run = _Run()
-        exported = {}
+        exported: dict[str, object] = {}
         for name, value in inputs.items() if hasattr(inputs, "items") else (("", inputs),):
             dtype = self._dtypes.get(name)
             if dtype is not None and isinstance(value, np.ndarray | np.generic | list | int | float):
@@ -90,7 +90,7 @@ class Context:
         return results
 
     def take_overflow(self) -> bool:
-        """Waits, and says whether a value exceeded FP16 since the last call. A run that waits raises an Error instead."""
+        """Waits, and says whether a value exceeded FP16 since the last call, in a run that did not wait."""
         return self._context.take_overflow()
 
 

@@ -11,7 +11,8 @@ from ._patching import Function, named
 from ._twin import Twin, private, twin_of
 
 _get_stock_layer = cv2.dnn.Net.getLayer
-_stock_blobs: Any = cv2.dnn_Layer.blobs
+_Layer: Any = vars(cv2)["dnn_Layer"]
+_stock_blobs = _Layer.blobs
 _owners: dict[int, Twin] = {}
 """By the id of a layer that getLayer gave."""
 
@@ -48,7 +49,7 @@ def _edit(name: str, parameters: str = "", layer: str = "") -> Callable[[Functio
             given = named(parameters, arguments, {key.replace("layerName", "layer"): keywords[key] for key in keywords})
             try:
                 found = _get_stock_layer(net, given[layer])
-                before = found.name, found.blobs
+                before: tuple[str, Any] = found.name, found.blobs
             except (cv2.error, KeyError):  # the edit says so itself, unless it goes by a tensor's name
                 before = str(given.get(layer)), [None]
             result = stock(net, *arguments, **keywords)
@@ -92,7 +93,7 @@ EDITS = {
 
 
 def patch() -> None:
-    for kind in {cv2.dnn_Layer, _stock_blobs.__objclass__}:  # from 5.1 on, a base class has them
+    for kind in {_Layer, _stock_blobs.__objclass__}:  # from 5.1 on, a base class has them
         _native.make_mutable(kind)
         _native.forget_when_dropped(kind, [_owners])
         kind.blobs = property(_stock_blobs.__get__, _set_blobs)

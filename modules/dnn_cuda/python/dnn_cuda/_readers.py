@@ -10,7 +10,8 @@ from . import _native
 from ._patching import Function, replace
 from ._twin import BACKEND_OPENCV, Twin, private, twins
 
-_READERS = ["readNet", *(f"readNetFrom{kind}" for kind in "Caffe Darknet ONNX TFLite Tensorflow Torch".split())]
+_FORMATS = ("Caffe", "Darknet", "ONNX", "TFLite", "Tensorflow", "Torch")
+_READERS = ["readNet", *(f"readNetFrom{name}" for name in _FORMATS)]
 MAJOR = cv2.getVersionMajor()
 _set_backend = cv2.dnn.Net.setPreferableBackend
 

@@ -1,4 +1,4 @@
-"""Each of the user's Nets has a twin in the private OpenCV, which gets the same edits, and runs in its place on CUDA."""
+"""Each of the user's Nets has a twin in the private OpenCV. It gets the same edits, and runs in its place on CUDA."""
 
 from collections.abc import Callable
 from typing import Any
