@@ -40,13 +40,19 @@ def time_python(model: Path) -> dict[str, tuple[str, float]]:
         net.forward()
 
     tensor, array = torch.from_numpy(blob).cuda(), cupy.asarray(blob)
-    wait = cupy.cuda.Stream.null.synchronize
-    return {
+    # As in C++, it is a stream of its own: CUDA's default one takes longer to launch on, in any language.
+    stream = cupy.cuda.Stream(non_blocking=True).use()
+    torch.cuda.synchronize()
+    torch.cuda.set_stream(torch.cuda.ExternalStream(stream.ptr))
+    wait = stream.synchronize
+    figures = {
         "cv2.dnn.Net": ("net_ms", microseconds_of(forward)),
         "NumPy": ("pageable_ms", microseconds_of(lambda: context.run(blob))),
         "PyTorch": ("device_ms", microseconds_of(lambda: (context.run(tensor), wait()))),
         "CuPy": ("device_ms", microseconds_of(lambda: (context.run(array), wait()))),
     }
+    torch.cuda.set_stream(torch.cuda.default_stream())
+    return figures
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ namespace cv::dnn_cuda::kernels {
 
 /// Where a frame's crop lies, and where it lands in the input. All zeros is a frame that lands nowhere.
 struct FrameRecord {
-    enum Format : int { kBgr, kRgb, kGrey, kNv12 };
+    enum Format : int { kBgr, kRgb, kGrey, kNv12 };  // NOLINT(performance-enum-size): the record is made of words
 
     const unsigned char* pixels;  ///< the crop's first
     const unsigned char* chroma;  ///< NV12's pair for that pixel

@@ -7,6 +7,7 @@
 #define __device__
 #define __global__
 #define __shared__
+#define __grid_constant__
 #define __align__(bytes)
 
 // clang-format off
@@ -26,7 +27,8 @@ unsigned long __cvta_generic_to_shared(const void*);
 void* memcpy(void*, const void*, unsigned long);
 void __syncthreads();
 void __syncwarp();
-int atomicMin(int*, int);
+int atomicMin(int*, int), atomicMax(int*, int), __popc(unsigned);
+unsigned __ballot_sync(unsigned, bool);
 template <class T> T min(T, T);
 template <class T> T max(T, T);
 template <class T> T __shfl_sync(unsigned, T, int);

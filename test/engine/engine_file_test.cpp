@@ -134,7 +134,7 @@ TEST_P(EngineFiles, OfVersion1OpenWithLayersAndAnInterface) {
     std::vector<unsigned char> pixels(std::size_t{8} * 4 * 3);
     for (const int pixel : {6, 7, 14, 15}) pixels[3 * pixel + 2] = 255;
     std::vector<Box> boxes(5);
-    Tensor count = Tensor::zeros(DataType::Int64, Shape{1});
+    const Tensor count = Tensor::zeros(DataType::Int64, Shape{1});
     Context(engine).run({{"data", {Frame{pixels.data(), 8, 4}}}, {"boxes", boxes}, bindTensor("counts", count)});
     EXPECT_EQ(count.values<std::int64_t>(), Ints{1});
     EXPECT_TRUE(isClose(Tensor::borrow(DataType::Float, {6}, boxes.data()), floats({6}, {6, 0, 2, 2, 1, 1}), kFp16));

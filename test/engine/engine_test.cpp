@@ -25,7 +25,7 @@ TEST_P(Engines, ListTheirBindings) {
 
     const Report report = engine.report();
     EXPECT_GE(report.kernels.size(), 3);
-    EXPECT_GT(report.activationBytes, 4 * 16 * 14 * 14 * sizeof(float));
+    EXPECT_GT(report.activationBytes, sizeof(float) * 4 * 16 * 14 * 14);
     EXPECT_EQ(report.device >= 0, GetParam() == Executor::Gpu);
     EXPECT_EQ(engineOf(TwoHeads()).binding("map").shape, (Shape{1, 8, 12, 12}));
 }
@@ -65,6 +65,7 @@ TEST_P(Engines, AreSharedByThreads) {
     const Engine engine =
         engineOf(m, {.tuning = Tuning::Off, .shapes = {{"", {{1, 3, 5, 5}, {1, 3, 8, 8}, {1, 3, 40, 40}}}}});
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (unsigned seed = 0; seed < 4; ++seed) {
         threads.emplace_back([&, seed] {
             std::mt19937 random(seed);

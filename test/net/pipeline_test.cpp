@@ -264,8 +264,8 @@ TEST_F(PipelinesOnAGpu, ReadFramesFromAnyMemoryAlsoInTheCallersGraph) {
 
     // More records than one launch stores.
     constexpr int kBatch = 40;
-    std::vector<Frame> batch;
-    for (int i = 0; i < kBatch; ++i) batch.push_back(frames[i % 2]);
+    std::vector<Frame> batch(kBatch);
+    for (int i = 0; i < kBatch; ++i) batch[i] = frames[i % 2];
     Context context(engineOf(identity({kBatch, 3, 48, 64}), {}, {.frames = Preprocessing()}));
     const csl::PinnedBuffer<float> result(kBatch * pinned.size());
     const Mat blob({kBatch, 3, 48, 64}, CV_32F, result.data());

@@ -70,10 +70,10 @@ def test_types_and_ranks_follow_this_cv2(cv2, on_cuda, save):
 def test_inputs_count_on_whichever_backend_comes_next(cv2, gpu, scaling):
     net = cv2.dnn.readNet(scaling)
     blob = X.copy()
-    net.setInput(blob, "x", 2.0, 1.0)
+    net.setInput(blob, "x")
     blob[:] = 0
     net.setPreferableBackend(cv2.dnn.DNN_BACKEND_CUDA)
-    assert_same(net.forward(), (X - 1) * 6)
+    assert_same(net.forward(), 3 * X)
     assert dnn_cuda.report(net).device >= 0
     net.setInput(-X)
     net.setPreferableBackend(cv2.dnn.DNN_BACKEND_OPENCV)

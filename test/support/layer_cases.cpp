@@ -221,7 +221,7 @@ std::vector<LayerCase> layerCases() {
         {"SortsOfSpecialValues",
          [](M& m) {
              const Tensor values = Tensor::of(
-                 DataType::Float, {9}, std::vector<double>{0, -NAN, -0.0, INFINITY, NAN, -1, 0, -INFINITY, 1e-42});
+                 DataType::Float, {9}, std::vector<double>{0, -NAN, -0.0, HUGE_VAL, NAN, -1, 0, -HUGE_VAL, 1e-42});
              return m.nodes("TopK", {m.input(values), m.ints({9})}, {}, 2)[1];
          }},
         {"SortsOfUnsigned",

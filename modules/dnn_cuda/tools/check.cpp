@@ -50,8 +50,8 @@ public:
     [[nodiscard]] std::vector<double> errorsOf(const std::vector<TensorId>& ids) {
         const std::vector<Tensor> values = tested_.forward(ids);
         if (!expected_.contains(ids.at(0))) expect(ids);
-        std::vector<double> errors;
-        for (std::size_t i = 0; i < ids.size(); ++i) errors.push_back(relativeError(values[i], expected_.at(ids[i])));
+        std::vector<double> errors(ids.size());
+        for (std::size_t i = 0; i < ids.size(); ++i) errors[i] = relativeError(values[i], expected_.at(ids[i]));
         return errors;
     }
 

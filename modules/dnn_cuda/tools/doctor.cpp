@@ -42,8 +42,7 @@ std::string checkGpus() {
 
 std::string checkCompiler() {
     const csl::Compiler compiler(csl::kOldestArchitecture, csl::kOldestArchitecture);
-    std::ignore = compiler.compile("extern \"C\" __global__ void nothing() {}");
-    return "compiles a kernel";
+    return fmt::format("compiles a kernel, to {} bytes", compiler.compile("__global__ void nothing() {}").size());
 }
 
 std::string checkLibrary(const std::string& file, const char* versionFunction) {

@@ -45,7 +45,7 @@ void preload(const fs::path& adapter) {
     putFirst("LD_PRELOAD", adapter.filename());
 }
 
-std::string adviceFor(const std::string& program, bool linksOpenCv) {
+std::string_view adviceFor(const std::string& program, bool linksOpenCv) {
     if (fs::path(program).filename().string().starts_with("python") || program.ends_with(".py"))
         return "pip's cv2 can't be reached by preloading, so use 'python -m dnn_cuda'";
     if (!linksOpenCv) return "it links no shared OpenCV, and a static one must be built with this module";

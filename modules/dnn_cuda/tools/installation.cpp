@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 std::optional<fs::path> findAdapter() {
     const fs::path tools = fs::read_symlink("/proc/self/exe").parent_path();
     for (const char* folder : {INSTALLED_LIBRARIES, "../lib"}) {
-        const fs::path library = (tools / folder / "libopencv_dnn_cuda.so").lexically_normal();
+        fs::path library = (tools / folder / "libopencv_dnn_cuda.so").lexically_normal();
         if (fs::exists(library)) return library;
     }
     return std::nullopt;

@@ -1,5 +1,4 @@
 from collections.abc import Mapping
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -7,6 +6,9 @@ import numpy as np
 from . import _native
 from ._engine import Engine
 from ._tensors import LEGACY_STREAM, Library, Torch, is_on_gpu, library_of
+
+
+_CONVERTIBLE = (np.ndarray, np.generic, list, int, float)
 
 
 class _Run:
@@ -26,11 +28,11 @@ class _Run:
             self.waits = True
             return tensor
         library = library_of(type(tensor))  # type: ignore[arg-type]
-        device = library.device_of(tensor) if library else None
-        if library and device is not None and self.stream is None:
-            self.library, self.device, self.stream = library, device, library.stream_on(device)
-        if library and device is not None and library is self.library:
-            return library.export(tensor)
+        if library and (device := library.device_of(tensor)) >= 0:
+            if self.stream is None:
+                self.library, self.device, self.stream = library, device, library.stream_on(device)
+            if library is self.library:
+                return library.export(tensor)
         # Its owner knows nothing of our stream, and may free it as soon as we return.
         self.waits = True
         if is_on_gpu(tensor):
@@ -71,7 +73,7 @@ class Context:
         exported: dict[str, object] = {}
         for name, value in inputs.items() if hasattr(inputs, "items") else (("", inputs),):
             dtype = self._dtypes.get(name)
-            if dtype is not None and isinstance(value, np.ndarray | np.generic | list | int | float):
+            if dtype is not None and isinstance(value, _CONVERTIBLE):
                 value = _conformed(value, dtype, name)
             elif dtype is None and (info := self._inputs.get(name)) and info.takes_frames:
                 exported[name] = [run.export(frame) for frame in _frames_of(value)]
@@ -79,7 +81,7 @@ class Context:
             exported[name] = run.export(value)
         places = {name: run.export(value) for name, value in outputs.items()} if outputs else {}
 
-        allocate = partial(run.library.allocate, run.device) if run.library else None
+        allocate = run.library.allocator_on(run.device) if run.library else None
         results = self._context.run(exported, places, pixel_format, run.stream, allocate, run.waits or not allocate)
         if outputs or (run.torch and not allocate):
             for name, result in results.items():

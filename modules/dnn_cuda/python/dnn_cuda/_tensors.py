@@ -1,63 +1,63 @@
 """The libraries whose tensors a Context makes, and whose current stream it works on. None is imported here."""
 
 import sys
-from functools import cache, partial
+from collections.abc import Callable
+from functools import cache
+from operator import attrgetter, methodcaller
 from typing import Any, Protocol
 
 _CUDA_MEMORY = (2, 13)  # DLPack's kDLCUDA and kDLCUDAManaged
 LEGACY_STREAM = 1
 
+Allocator = Callable[[str, list[int]], tuple[Any, int]]
+"""From a type and a shape to a tensor and its address."""
+
 
 class Library(Protocol):
-    def device_of(self, tensor: Any) -> int | None:
-        """None on the host."""
+    """These run in every forward, so where they can be, they are the library's own functions."""
 
-    def stream_on(self, device: int) -> int: ...
-
-    def export(self, tensor: Any) -> object:
-        """As DLPack, without ordering any stream."""
-
-    def allocate(self, device: int, dtype: str, shape: list[int]) -> tuple[Any, int]:
-        """A tensor, and its address."""
+    device_of: Callable[[Any], int]
+    """Negative on the host."""
+    stream_on: Callable[[int], int]
+    export: Callable[[Any], object]
+    """As DLPack, without ordering any stream."""
+    allocator_on: Callable[[int], Allocator]
 
 
 class Torch:
     def __init__(self) -> None:
-        self._torch = sys.modules["torch"]
-        self._device = cache(partial(self._torch.device, "cuda"))
-        self.from_numpy = self._torch.from_numpy
+        self._torch = torch = sys.modules["torch"]
+        self.device_of = torch.Tensor.get_device
+        # What Triton's launcher calls; torch.cuda.current_stream takes several microseconds. A CPU build has none.
+        self.stream_on: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
+        self.export = torch.to_dlpack
+        self.allocator_on: Any = cache(self._allocator_on)
+        self.from_numpy = torch.from_numpy
 
-    def device_of(self, tensor: Any) -> int | None:
-        return tensor.get_device() if tensor.is_cuda else None
+    def _allocator_on(self, device: int) -> Allocator:
+        @cache
+        def maker_of(dtype: str) -> Any:
+            return self._torch.empty(0, dtype=getattr(self._torch, dtype), device=f"cuda:{device}").new_empty
 
-    def stream_on(self, device: int) -> int:
-        # What Triton's launcher calls; torch.cuda.current_stream takes several microseconds.
-        return int(self._torch._C._cuda_getCurrentRawStream(device))
+        def allocate(dtype: str, shape: list[int]) -> tuple[Any, int]:
+            tensor = maker_of(dtype)(shape)
+            return tensor, tensor.data_ptr()
 
-    def export(self, tensor: Any) -> object:
-        return self._torch.to_dlpack(tensor)
-
-    def allocate(self, device: int, dtype: str, shape: list[int]) -> tuple[Any, int]:
-        tensor = self._torch.empty(shape, dtype=getattr(self._torch, dtype), device=self._device(device))
-        return tensor, tensor.data_ptr()
+        return allocate
 
 
 class CuPy:
     def __init__(self) -> None:
-        self._cupy = sys.modules["cupy"]
+        cupy = sys.modules["cupy"]
 
-    def device_of(self, tensor: Any) -> int | None:
-        return int(tensor.data.device_id)
+        def allocate(dtype: str, shape: list[int]) -> tuple[Any, int]:
+            tensor = cupy.ndarray(shape, dtype)  # the engine's device is the current one meanwhile
+            return tensor, tensor.data.ptr
 
-    def stream_on(self, device: int) -> int:
-        return int(self._cupy.cuda.get_current_stream(device).ptr)
-
-    def export(self, tensor: Any) -> object:
-        return tensor.__dlpack__(stream=-1)
-
-    def allocate(self, device: int, dtype: str, shape: list[int]) -> tuple[Any, int]:
-        tensor = self._cupy.empty(shape, dtype)  # the engine's device is the current one meanwhile
-        return tensor, tensor.data.ptr
+        self.device_of: Any = attrgetter("data.device_id")
+        self.stream_on: Any = lambda device: cupy.cuda.get_current_stream(device).ptr
+        self.export: Any = methodcaller("__dlpack__", stream=-1)
+        self.allocator_on: Any = lambda _: allocate
 
 
 @cache

@@ -18,8 +18,8 @@ decltype(auto) withoutGil(const Action& action) {
 /// Those of dnn_cuda.Report.
 [[nodiscard]] nb::tuple fieldsOf(const Report& report);
 
-void bindEngine(nb::module_& module);
-void bindContext(nb::module_& module);
+void bindEngine(const nb::module_& module);
+void bindContext(const nb::module_& module);
 void bindPrivateOpenCv(nb::module_& module);
 void bindTypeHooks(nb::module_& module);
 

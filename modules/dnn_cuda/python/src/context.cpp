@@ -158,7 +158,7 @@ private:
 
 }  // namespace
 
-void bindContext(nb::module_& module) {
+void bindContext(const nb::module_& module) {
     using Released = nb::call_guard<nb::gil_scoped_release>;
     nb::class_<SharedContext>(module, "Context")
         .def(nb::init<const Engine&>(), Released())

@@ -47,7 +47,7 @@ nb::tuple fieldsOf(const Report& report) {
                           kernels, report.cpuNodes, report.weightBytes, report.activationBytes);
 }
 
-void bindEngine(nb::module_& module) {
+void bindEngine(const nb::module_& module) {
     nb::class_<Engine>(module, "Engine")
         .def_static("from_file",
                     [](const Path& model, nb::handle options) {

@@ -23,8 +23,8 @@ public:
             if (std::exchange(given_[info.index], &binding) != nullptr) fail("'{}' is bound twice", info.name);
             const bool isInput = info.direction == Direction::Input;
             if (isInput && !binding.allocate && info.takesFrames == !binding.frames.empty())
-                std::ignore =
-                    engine.checkedShape(info, info.takesFrames ? Shape{std::ssize(binding.frames)} : binding.shape);
+                std::ignore = EngineState::checkedShape(
+                    info, info.takesFrames ? Shape{std::ssize(binding.frames)} : binding.shape);
             withContext([&] { return fmt::format("the binding '{}'", info.name); }, [&] { take(info, binding); });
         }
         for (const BindingInfo& info : engine.bindings) {

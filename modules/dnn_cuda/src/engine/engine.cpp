@@ -29,7 +29,7 @@ std::optional<std::vector<TensorType>> resultsFor(EngineState& state, const Shap
     InputShapes shapes = state.wrapped.profile.at(&ShapeRange::opt);
     for (const auto& [name, shape] : inputs) {
         const BindingInfo& input = state.binding(name);
-        shapes[input.index] = state.checkedShape(input, shape);
+        shapes[input.index] = EngineState::checkedShape(input, shape);
     }
     return state.compiled.resultsFor(state.request, [&](TensorId id) {
         const std::size_t index = state.indexOf(id);

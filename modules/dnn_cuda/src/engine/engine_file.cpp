@@ -102,7 +102,7 @@ struct EngineFile::Content {
 
     /// The checksums hold by then, so a fault here means that something else wrote the file.
     template <class Read>
-    auto reading(const Read& read) const {
+    [[nodiscard]] auto reading(const Read& read) const {
         try {
             return read();
         } catch (const std::bad_alloc&) {

@@ -101,7 +101,7 @@ std::size_t EngineState::indexOf(TensorId input) const {
     return std::ranges::find(ids, input) - ids.begin();
 }
 
-Shape EngineState::checkedShape(const BindingInfo& input, const Shape& shape) const {
+Shape EngineState::checkedShape(const BindingInfo& input, const Shape& shape) {
     if (input.direction != Direction::Input) fail("'{}' is no input", input.name);
     requireWithin(input.profile, shape, input.name);
     return input.takesFrames ? Shape{shape[0], kRecordWords} : shape;

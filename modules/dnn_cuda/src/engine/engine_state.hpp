@@ -18,7 +18,7 @@ struct EngineState {
     [[nodiscard]] std::size_t indexOf(TensorId input) const;
 
     /// The shape that the wrapped model gets for a binding's. Fails if it is outside the profile.
-    [[nodiscard]] Shape checkedShape(const BindingInfo& input, const Shape& shape) const;
+    [[nodiscard]] static Shape checkedShape(const BindingInfo& input, const Shape& shape);
 
     Blueprint blueprint;
     Settings settings;

@@ -36,6 +36,7 @@ private:
 
     [[nodiscard]] std::vector<TensorId> tensorsOf(const std::vector<std::string>& names) const {
         std::vector<TensorId> tensors;
+        tensors.reserve(names.size());
         for (const std::string& name : names) tensors.push_back(tensorsNamed(inner_, name).at(0));
         return tensors;
     }

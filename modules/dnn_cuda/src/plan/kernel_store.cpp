@@ -64,6 +64,7 @@ std::size_t KernelStore::count() const {
 std::vector<SavedTuning::Image> KernelStore::images() const {
     const std::scoped_lock lock(loading_);
     std::vector<SavedTuning::Image> images;
+    images.reserve(compiled_.size());
     for (const auto& [digest, program] : compiled_)
         images.push_back({program.module ? program.module->image() : program.image.code, program.image.kernels});
     return images;

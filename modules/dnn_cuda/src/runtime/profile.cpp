@@ -63,6 +63,7 @@ Profile Profile::of(const Model& model, const Options& options, const std::funct
         if (!given.emplace(id, range).second) fail("the input '{}' has two profiles", model.tensors[id].name);
     }
     std::vector<ShapeRange> ranges;
+    ranges.reserve(model.graph.inputs.size());
     for (const TensorId id : model.graph.inputs)
         ranges.push_back(given.contains(id) ? given[id] : ShapeRange::only(fallback(id)));
     return {model, std::move(ranges)};
@@ -90,7 +91,7 @@ std::optional<std::vector<InputShapes>> Profile::list() const {
             const std::size_t before = all.size();
             for (std::int64_t extent = range.max[axis]; extent > range.min[axis]; extent -= range.step[axis]) {
                 if (all.size() + before > kMostListed) return std::nullopt;
-                for (std::size_t i = 0; i < before; ++i) all.emplace_back(InputShapes(all[i]))[input][axis] = extent;
+                for (std::size_t i = 0; i < before; ++i) all.emplace_back(all[i])[input][axis] = extent;
             }
         }
     }

@@ -66,6 +66,7 @@ public:
 
     [[nodiscard]] std::vector<KernelInfo> kernels() const override {
         std::vector<KernelInfo> kernels;
+        kernels.reserve(schedule_.steps.size());
         for (const Step& step : schedule_.steps) kernels.push_back({step.origin, std::string(step.name())});
         return kernels;
     }
