@@ -10,6 +10,7 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_path(STB_INCLUDE_DIR stb/stb_image.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 get_filename_component(root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
@@ -36,6 +37,6 @@ target_include_directories(dnn_cuda_internals INTERFACE "${module}/src" "${root}
 target_link_libraries(dnn_cuda_internals INTERFACE dnn_cuda_headers fmt::fmt)
 
 add_library(dnn_cuda_objects OBJECT ${core_sources} "${embedded}")
-target_include_directories(dnn_cuda_objects SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}" "${XXHASH_INCLUDE_DIR}")
+target_include_directories(dnn_cuda_objects SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}" "${STB_INCLUDE_DIR}" "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(dnn_cuda_objects
   PRIVATE dnn_cuda_internals NvidiaLibraries::nvrtc nlohmann_json::nlohmann_json Threads::Threads ${CMAKE_DL_LIBS})

@@ -69,7 +69,7 @@ public:
     template <int Width>
     __device__ static auto result(int own, int column) {
         if constexpr (Config::kTakesMoments) {
-            return SumsWithMoments<Width>{total<Width>(own, column), total<2>(own, Sizes::kColumns)};
+            return SumsWithMoments<Sum, Width>{total<Width>(own, column), total<2>(own, Sizes::kColumns)};
         } else {
             return total<Width>(own, column);
         }

@@ -12,7 +12,9 @@ class RegisterEpilogue {
     static constexpr int kWidth = Body::kWidth;
     static constexpr int kTraders = kWidth / 2;
     static constexpr int kItems = Config::kTilesN / kTraders;  ///< of a row
-    using Sums = SumsWithMoments<kWidth>;
+    using Tile = Config::Tile;
+    using Sum = Tile::Sum;
+    using Sums = SumsWithMoments<Sum, kWidth>;
 
 public:
     /// Starts loading the operands that may be far away.
@@ -31,7 +33,7 @@ public:
         }
     }
 
-    __device__ void finish(const WarpgroupTile (&tiles)[Config::kTilesN], const RowMoments<Config>& moments) {
+    __device__ void finish(const Tile (&tiles)[Config::kTilesN], const RowMoments<Config>& moments) {
         const Vec<float, 2> ofRows[] = {moments.finish(0), moments.finish(1)};
 #pragma unroll
         for (int item = 0; item < kItems; ++item) {
@@ -64,8 +66,8 @@ private:
 
     __device__ bool isWanted(int i) const { return exists_[i % 2] && positionOf(i)[Config::kRank - 1] < columns(); }
 
-    __device__ Vec<float, kWidth> traded(const WarpgroupTile (&tiles)[Config::kTilesN], int item, int own) const {
-        Vec<float, kWidth> sums;
+    __device__ Vec<Sum, kWidth> traded(const Tile (&tiles)[Config::kTilesN], int item, int own) const {
+        Vec<Sum, kWidth> sums;
 #pragma unroll
         for (int i = 0; i < kWidth; ++i) sums[i] = tiles[item * kTraders + i / 2].sums[2 * own + i % 2];
 #pragma unroll
@@ -74,9 +76,9 @@ private:
 #pragma unroll
             for (int i = 0; i < kWidth; ++i) {
                 if ((i & 2 * distance) != 0) continue;
-                float& low = sums[i];
-                float& high = sums[i + 2 * distance];
-                const float received = __shfl_xor_sync(kAllLanes, upper ? low : high, distance);
+                Sum& low = sums[i];
+                Sum& high = sums[i + 2 * distance];
+                const Sum received = __shfl_xor_sync(kAllLanes, upper ? low : high, distance);
                 low = upper ? received : low;
                 high = upper ? high : received;
             }

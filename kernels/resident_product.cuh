@@ -65,7 +65,7 @@ public:
         return {arguments_.product, arguments_.source, space_, block};
     }
 
-    __device__ void multiply(unsigned turn, const Rows& rows, WarpgroupTile (&tiles)[Config::kTilesN],
+    __device__ void multiply(unsigned turn, const Rows& rows, typename Config::Tile (&tiles)[Config::kTilesN],
                              RowMoments<Config>& moments) const {
         fenceTiles(tiles);
 #pragma unroll 1
@@ -74,8 +74,7 @@ public:
             const Piece* const slab = ring_.await(load) + warpgroup_ * (kWarpgroupRows * kSlabPieces);
 #pragma unroll 9
             for (int tap = 0; tap < Rows::kTaps; ++tap)
-                multiplySlabs<Config::kSlabSteps>(tiles, slab + rows.rowOfTap(tap) * kSlabPieces,
-                                                  weights(own * Rows::kTaps + tap));
+                multiplySlabs<Config>(tiles, slab + rows.rowOfTap(tap) * kSlabPieces, weights(own * Rows::kTaps + tap));
             if constexpr (Config::kTakesMoments) addMoments(moments, slab, rows);
             awaitProducts<0>();
             meetTeam<kThreads>(team_);
@@ -119,7 +118,7 @@ __device__ void residentProduct(const ResidentProductArguments<Config>& argument
     for (unsigned turn = 0; team.hasTile(turn); ++turn) {
         const auto rows = team.rowsOf(turn);
         RegisterEpilogue<Config, Body> epilogue(body, rows);
-        WarpgroupTile tiles[Config::kTilesN];
+        typename Config::Tile tiles[Config::kTilesN];
         RowMoments<Config> moments;
         team.multiply(turn, rows, tiles, moments);
         epilogue.finish(tiles, moments);

@@ -33,8 +33,8 @@ private:
 };
 
 /// What Opcode::Result, RowSum and RowSquares read.
-template <int Width>
-struct SumsWithMoments : Vec<float, Width> {
+template <class Sum, int Width>
+struct SumsWithMoments : Vec<Sum, Width> {
     Vec<float, 2> moments;
 };
 

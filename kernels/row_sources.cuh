@@ -4,7 +4,7 @@
 #include "tensor_copy.cuh"
 
 // Three ways for the copy engine to bring the rows of warpgroup_product.cuh. Each is a Seat, and Config::Rows is one.
-// A load fills a stage with 64 channels, and serves kTaps taps, whose rows start `rowOfTap` rows in.
+// A load fills a stage with 128 bytes of channels, and serves kTaps taps, whose rows start `rowOfTap` rows in.
 namespace cv::dnn_cuda::kernels {
 
 template <class Config>

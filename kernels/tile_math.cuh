@@ -2,7 +2,7 @@
 
 #include "body.cuh"
 
-// Three ways for a warp to add the product of 16 rows and 8 columns over one chunk of the depth.
+// Four ways for a warp to add the product of 16 rows and 8 columns over one chunk of the depth.
 //
 // A chunk is 64 bytes of a row or column, in four pieces of 16. Lane 4g + t holds piece t of rows g and g + 8.
 // A sum doesn't care in which order the depth is walked, so the pieces
@@ -65,6 +65,57 @@ private:
     Vec<float, 4> sums_ = {};
 };
 
+/// Bytes on tensor cores, summed exactly. The columns are signed, and the rows are of type Input.
+template <class Input>
+class ByteTile {
+public:
+    using Element = signed char;
+    using Sum = int;
+
+    template <int Pitch>
+    __device__ void add(const Piece& upper, const Piece& lower, Columns<Pitch> columns, int lane) {
+        const Piece column = columns.piece(lane / kPiecesPerChunk, lane);
+        step({upper.x, lower.x, upper.y, lower.y}, {column.x, column.y});
+        step({upper.z, lower.z, upper.w, lower.w}, {column.z, column.w});
+    }
+
+    __device__ Vec<int, 4> finish(int) const { return sums_; }
+
+private:
+#if __CUDA_ARCH__ >= 800
+#define DNN_CUDA_MULTIPLY_BYTES(type)                                                                                 \
+    asm("mma.sync.aligned.m16n8k32.row.col.s32." type ".s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};" \
+        : "+r"(sums_[0]), "+r"(sums_[1]), "+r"(sums_[2]), "+r"(sums_[3])                                              \
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
+#else
+#define DNN_CUDA_MULTIPLY_BYTES(type)                                                                                  \
+    _Pragma("unroll") for (int i = 0; i < 4; ++i) asm(                                                                 \
+        "mma.sync.aligned.m8n8k16.row.col.s32." type ".s8.s32 {%0,%1}, {%2}, {%3}, {%0,%1};" : "+r"(sums_[i % 2 * 2]), \
+        "+r"(sums_[i % 2 * 2 + 1]) : "r"(a[i]), "r"(b[i / 2]))
+#endif
+
+    __device__ void step(const Vec<unsigned, 4>& a, const Vec<unsigned, 2>& b) {
+        if constexpr (Signed<Input>) {
+            DNN_CUDA_MULTIPLY_BYTES("s8");
+        } else {
+            DNN_CUDA_MULTIPLY_BYTES("u8");
+        }
+    }
+
+    Vec<int, 4> sums_ = {};
+};
+
+inline constexpr unsigned kHeadBits = 0xffffe000U;
+inline constexpr unsigned kHalfOfLastBit = 0x1000U;
+
+/// False for inf and NaN, and where rounding to TF32 would make it inf.
+__device__ inline bool isOrdinary(float x) { return fabsf(x) < 0x1.ffcp127F; }
+
+/// The nearest TF32.
+__device__ inline unsigned headOf(unsigned bits) {
+    return (isOrdinary(__uint_as_float(bits)) ? bits + kHalfOfLastBit : bits) & kHeadBits;
+}
+
 /// FP32 accuracy on tensor cores (sm_80 on). Each factor is split into a TF32 head and a tail, and all products
 /// but that of the two tails are summed.
 class SplitTile {
@@ -99,7 +150,7 @@ private:
         __device__ explicit Split(const Vec<unsigned, Width>& bits) {
 #pragma unroll
             for (int i = 0; i < Width; ++i) {
-                head[i] = (bits[i] + 0x1000U) & 0xffffe000U;
+                head[i] = headOf(bits[i]);
                 tail[i] = __float_as_uint(__uint_as_float(bits[i]) - __uint_as_float(head[i]));
             }
         }

@@ -13,28 +13,30 @@ inline constexpr int kWarpgroupRows = 64;
 /// multiple of 1,024 bytes.
 inline constexpr int kSlabPieces = 8;
 
-/// A warp's part of the sums, laid out as in tile_math.cuh.
+/// A warp's part of the sums, laid out as in tile_math.cuh. The elements are those of the columns.
+template <class ElementType, class SumType>
 struct WarpgroupTile {
-    using Element = Half;
-    using Sum = float;
+    using Element = ElementType;
+    using Sum = SumType;
 
-    __device__ Vec<float, 4> finish(int) const { return sums; }
+    __device__ Vec<Sum, 4> finish(int) const { return sums; }
 
-    Vec<float, 4> sums = {};
+    Vec<Sum, 4> sums = {};
 };
 
-// An instruction must name each of its registers, and inline assembly can't loop.
+// An instruction must name each of its registers, and inline assembly can't loop. `c` is their constraint.
 // clang-format off
-#define DNN_CUDA_TILE(i) "+f"(tiles[i].sums[0]), "+f"(tiles[i].sums[1]), "+f"(tiles[i].sums[2]), "+f"(tiles[i].sums[3])
-#define DNN_CUDA_TILES_2 DNN_CUDA_TILE(0), DNN_CUDA_TILE(1)
-#define DNN_CUDA_TILES_3 DNN_CUDA_TILES_2, DNN_CUDA_TILE(2)
-#define DNN_CUDA_TILES_4 DNN_CUDA_TILES_3, DNN_CUDA_TILE(3)
-#define DNN_CUDA_TILES_6 DNN_CUDA_TILES_4, DNN_CUDA_TILE(4), DNN_CUDA_TILE(5)
-#define DNN_CUDA_TILES_8 DNN_CUDA_TILES_6, DNN_CUDA_TILE(6), DNN_CUDA_TILE(7)
-#define DNN_CUDA_TILES_9 DNN_CUDA_TILES_8, DNN_CUDA_TILE(8)
-#define DNN_CUDA_TILES_10 DNN_CUDA_TILES_9, DNN_CUDA_TILE(9)
-#define DNN_CUDA_TILES_12 DNN_CUDA_TILES_10, DNN_CUDA_TILE(10), DNN_CUDA_TILE(11)
-#define DNN_CUDA_TILES_16 DNN_CUDA_TILES_12, DNN_CUDA_TILE(12), DNN_CUDA_TILE(13), DNN_CUDA_TILE(14), DNN_CUDA_TILE(15)
+#define DNN_CUDA_TILE(c, i) c(tiles[i].sums[0]), c(tiles[i].sums[1]), c(tiles[i].sums[2]), c(tiles[i].sums[3])
+#define DNN_CUDA_TILES_2(c) DNN_CUDA_TILE(c, 0), DNN_CUDA_TILE(c, 1)
+#define DNN_CUDA_TILES_3(c) DNN_CUDA_TILES_2(c), DNN_CUDA_TILE(c, 2)
+#define DNN_CUDA_TILES_4(c) DNN_CUDA_TILES_3(c), DNN_CUDA_TILE(c, 3)
+#define DNN_CUDA_TILES_6(c) DNN_CUDA_TILES_4(c), DNN_CUDA_TILE(c, 4), DNN_CUDA_TILE(c, 5)
+#define DNN_CUDA_TILES_8(c) DNN_CUDA_TILES_6(c), DNN_CUDA_TILE(c, 6), DNN_CUDA_TILE(c, 7)
+#define DNN_CUDA_TILES_9(c) DNN_CUDA_TILES_8(c), DNN_CUDA_TILE(c, 8)
+#define DNN_CUDA_TILES_10(c) DNN_CUDA_TILES_9(c), DNN_CUDA_TILE(c, 9)
+#define DNN_CUDA_TILES_12(c) DNN_CUDA_TILES_10(c), DNN_CUDA_TILE(c, 10), DNN_CUDA_TILE(c, 11)
+#define DNN_CUDA_TILES_16(c) \
+    DNN_CUDA_TILES_12(c), DNN_CUDA_TILE(c, 12), DNN_CUDA_TILE(c, 13), DNN_CUDA_TILE(c, 14), DNN_CUDA_TILE(c, 15)
 #define DNN_CUDA_NAMES_2 "%2,%3,%4,%5,%6,%7,%8,%9"
 #define DNN_CUDA_NAMES_3 DNN_CUDA_NAMES_2 ",%10,%11,%12,%13"
 #define DNN_CUDA_NAMES_4 DNN_CUDA_NAMES_3 ",%14,%15,%16,%17"
@@ -44,18 +46,44 @@ struct WarpgroupTile {
 #define DNN_CUDA_NAMES_10 DNN_CUDA_NAMES_9 ",%38,%39,%40,%41"
 #define DNN_CUDA_NAMES_12 DNN_CUDA_NAMES_10 ",%42,%43,%44,%45,%46,%47,%48,%49"
 #define DNN_CUDA_NAMES_16 DNN_CUDA_NAMES_12 ",%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63,%64,%65"
-#define DNN_CUDA_MULTIPLY(count, width)                                                                        \
+#define DNN_CUDA_MULTIPLY(count, width, types, constraint, options)                                            \
     if constexpr (Count == (count)) {                                                                          \
-        asm volatile("wgmma.mma_async.sync.aligned.m64n" #width "k16.f32.f16.f16 {" DNN_CUDA_NAMES_##count     \
-                     "}, %0, %1, 1, 1, 1, 0, 0;" : "+l"(rows), "+l"(columns), DNN_CUDA_TILES_##count);         \
+        asm volatile("wgmma.mma_async.sync.aligned.m64n" #width types " {" DNN_CUDA_NAMES_##count "}, %0, %1, " \
+                     options ";" : "+l"(rows), "+l"(columns), DNN_CUDA_TILES_##count(constraint));             \
+    }
+#define DNN_CUDA_MULTIPLY_ANY_WIDTH(...)                                                                       \
+    DNN_CUDA_MULTIPLY(2, 16, __VA_ARGS__) DNN_CUDA_MULTIPLY(3, 24, __VA_ARGS__) DNN_CUDA_MULTIPLY(4, 32, __VA_ARGS__) \
+    DNN_CUDA_MULTIPLY(6, 48, __VA_ARGS__) DNN_CUDA_MULTIPLY(8, 64, __VA_ARGS__) DNN_CUDA_MULTIPLY(9, 72, __VA_ARGS__) \
+    DNN_CUDA_MULTIPLY(10, 80, __VA_ARGS__) DNN_CUDA_MULTIPLY(12, 96, __VA_ARGS__) DNN_CUDA_MULTIPLY(16, 128, __VA_ARGS__)
+
+/// Over two pieces of the depth. The factors are given by their descriptors.
+template <class Input, class Tile, int Count>
+__device__ void multiplyStep(Tile (&tiles)[Count], UInt64 rows, UInt64 columns) {
+    if constexpr (kSame<Input, Half>) {
+        DNN_CUDA_MULTIPLY_ANY_WIDTH("k16.f32.f16.f16", "+f", "1, 1, 1, 0, 0")
+    } else if constexpr (Signed<Input>) {
+        DNN_CUDA_MULTIPLY_ANY_WIDTH("k32.s32.s8.s8", "+r", "1")
+    } else {
+        DNN_CUDA_MULTIPLY_ANY_WIDTH("k32.s32.u8.s8", "+r", "1")
+    }
+}
+
+#define DNN_CUDA_MULTIPLY_HELD(count, width, held, adds)                                                       \
+    if constexpr (Count == (count)) {                                                                          \
+        asm volatile("wgmma.mma_async.sync.aligned.m64n" #width "k8.f32.tf32.tf32 {" DNN_CUDA_NAMES_##count    \
+                     "}, {" held "}, %1, " adds ", 1, 1;" : "=l"(unused), "+l"(columns), DNN_CUDA_TILES_##count("+f") \
+                     : "r"(rows[0]), "r"(rows[1]), "r"(rows[2]), "r"(rows[3]), "n"(int{Adds}));                \
     }
 
-/// Over a depth of 16. The factors are given by their descriptors.
-template <int Count>
-__device__ void multiplyStep(WarpgroupTile (&tiles)[Count], UInt64 rows, UInt64 columns) {
-    DNN_CUDA_MULTIPLY(2, 16) DNN_CUDA_MULTIPLY(3, 24) DNN_CUDA_MULTIPLY(4, 32) DNN_CUDA_MULTIPLY(6, 48)
-    DNN_CUDA_MULTIPLY(8, 64) DNN_CUDA_MULTIPLY(9, 72) DNN_CUDA_MULTIPLY(10, 80) DNN_CUDA_MULTIPLY(12, 96)
-    DNN_CUDA_MULTIPLY(16, 128)
+/// Likewise in TF32, with the rows in registers as PTX's m16n8k8 has them. Unless it `Adds`, it replaces the sums.
+template <bool Adds = true, class Tile, int Count>
+__device__ void multiplyHeldStep(Tile (&tiles)[Count], const Vec<unsigned, 4>& rows, UInt64 columns) {
+    UInt64 unused;
+    DNN_CUDA_MULTIPLY_HELD(2, 16, "%10,%11,%12,%13", "%14") DNN_CUDA_MULTIPLY_HELD(3, 24, "%14,%15,%16,%17", "%18")
+    DNN_CUDA_MULTIPLY_HELD(4, 32, "%18,%19,%20,%21", "%22") DNN_CUDA_MULTIPLY_HELD(6, 48, "%26,%27,%28,%29", "%30")
+    DNN_CUDA_MULTIPLY_HELD(8, 64, "%34,%35,%36,%37", "%38") DNN_CUDA_MULTIPLY_HELD(9, 72, "%38,%39,%40,%41", "%42")
+    DNN_CUDA_MULTIPLY_HELD(10, 80, "%42,%43,%44,%45", "%46") DNN_CUDA_MULTIPLY_HELD(12, 96, "%50,%51,%52,%53", "%54")
+    DNN_CUDA_MULTIPLY_HELD(16, 128, "%66,%67,%68,%69", "%70")
 }
 // clang-format on
 
@@ -67,16 +95,20 @@ __device__ inline UInt64 describeSlab(const Piece* slab) {
     return kSwizzle128 | kEightRowsApart | kUnusedStride | (sharedAddress(slab) & 0x3ffffU) / sizeof(Piece);
 }
 
-/// Starts adding the product of two slabs, over their first `Steps` times 16 elements.
-/// Neither they nor the tiles may be touched before that is done.
-template <int Steps, int Count>
-__device__ void multiplySlabs(WarpgroupTile (&tiles)[Count], const Piece* rows, const Piece* columns) {
+/// These two go around products. Their factors and tiles may not be touched before they are done.
+__device__ inline void openProducts() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+__device__ inline void commitProducts() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+
+/// Starts adding the product of two slabs, over their first Config::kSlabSteps steps.
+template <class Config, class Tile, int Count>
+__device__ void multiplySlabs(Tile (&tiles)[Count], const Piece* rows, const Piece* columns) {
     const UInt64 a = describeSlab(rows);
     const UInt64 b = describeSlab(columns);
-    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+    openProducts();
 #pragma unroll
-    for (int piece = 0; piece < 2 * Steps; piece += 2) multiplyStep(tiles, a + piece, b + piece);
-    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+    for (int piece = 0; piece < 2 * Config::kSlabSteps; piece += 2)
+        multiplyStep<typename Config::Input>(tiles, a + piece, b + piece);
+    commitProducts();
 }
 
 /// Waits until all but the last `Pending` products are done with their slabs.
@@ -87,10 +119,16 @@ __device__ void awaitProducts() {
 
 /// Keeps the compiler from moving a read or write of the sums past this point. One that lands among the products makes
 /// each of them wait for the last.
-template <int Count>
-__device__ void fenceTiles(WarpgroupTile (&tiles)[Count]) {
+template <class Tile, int Count>
+__device__ void fenceTiles(Tile (&tiles)[Count]) {
 #pragma unroll
-    for (int i = 0; i < Count; ++i) asm volatile("" : DNN_CUDA_TILE(i)::"memory");
+    for (int i = 0; i < Count; ++i) {
+        if constexpr (Float<typename Tile::Sum>) {
+            asm volatile("" : DNN_CUDA_TILE("+f", i)::"memory");
+        } else {
+            asm volatile("" : DNN_CUDA_TILE("+r", i)::"memory");
+        }
+    }
 }
 
 }  // namespace cv::dnn_cuda::kernels

@@ -2,7 +2,7 @@
 
 #include "product_epilogue.cuh"
 #include "row_sources.cuh"
-#include "warpgroup_math.cuh"
+#include "split_slabs.cuh"
 
 // The implicit GEMM of product.cuh for Hopper, where the copy engine stages both factors in shared memory.
 // The warpgroups that share a part of the depth are a team, with rings of slabs and a barrier of their own.
@@ -45,7 +45,7 @@ __device__ void meetTeam(int team) {
 }
 
 /// A team's slabs of one factor, each with a counter. Shared memory holds all teams' rings of weights, then their
-/// rings of rows, then the counters in the same order.
+/// rings of rows, then in FP32 the weights' tails, then the counters of the first two.
 template <int Stages, int Pieces>
 class SlabRing {
 public:
@@ -84,7 +84,8 @@ class SlabSupply {
     static constexpr int kRowPieces = Config::kStageRows * kSlabPieces;
     static constexpr int kWeightSlabs = Config::kWarpsK * Config::kWeightStages;
     static constexpr int kFirstRowPiece = kWeightSlabs * kWeightPieces;
-    static constexpr int kFirstCounterPiece = kFirstRowPiece + Config::kWarpsK * Config::kRowStages * kRowPieces;
+    static constexpr int kFirstTailPiece = kFirstRowPiece + Config::kWarpsK * Config::kRowStages * kRowPieces;
+    static constexpr int kFirstCounterPiece = kFirstTailPiece + Config::kWarpsK * Config::kTailStages * kWeightPieces;
 
 public:
     /// With a known number of rounds, no ring's place needs computing.
@@ -126,6 +127,22 @@ public:
     }
 
     __device__ const Piece* awaitWeights(int round) const { return weights_.await(round); }
+    __device__ const Piece* weights(int round) const { return weights_.slab(round); }
+
+    __device__ Piece* tails(unsigned round) const {
+        return sharedMemory<Piece>() + kFirstTailPiece +
+               (team_ * Config::kTailStages + round % Config::kTailStages) * kWeightPieces;
+    }
+
+    /// Whether it holds for all of the team.
+    __device__ bool meetAndAgree(bool holds) const {
+        int all = 0;
+        asm volatile("{ .reg .pred p; setp.ne.s32 p, %1, 0; bar.red.and.pred p, %2, %3, p; selp.s32 %0, 1, 0, p; }"
+                     : "=r"(all)
+                     : "r"(int{holds}), "r"(1 + team_), "n"(kTeam)
+                     : "memory");
+        return uniform(all) != 0;
+    }
 
     /// Those of this warpgroup.
     __device__ const Piece* awaitRows(unsigned round) const {
@@ -135,14 +152,15 @@ public:
                (warpgroup_ * kWarpgroupRows + seat_.rowOfTap(tap)) * kSlabPieces;
     }
 
-    /// By all of the team, once they are done with that round.
+    /// By all of the team, once they are done with that round. Unless it `Meets`, they have met since.
+    template <bool Meets = true>
     __device__ void refill(unsigned round) const {
         const int load = round / Rows::kTaps + Config::kRowStages;
         const int slab = round + Config::kWeightStages;
         const bool wantsRows = round % Rows::kTaps == Rows::kTaps - 1 && load < loads_;
         const bool wantsWeights = Config::kSharers == 1 && slab < rounds();
         if (!wantsRows && !wantsWeights) return;
-        meetTeam<kTeam>(team_);
+        if constexpr (Meets) meetTeam<kTeam>(team_);
         if (member_ != 0) return;
         if (bringsRows() && wantsRows) {
             rows_.counter(load).expect(rowBytes());
@@ -202,6 +220,25 @@ __device__ void addMoments(RowMoments<Config>& moments, const Piece* slab, const
     }
 }
 
+template <class Config>
+__device__ void addSlabs(typename Config::Tile (&tiles)[Config::kTilesN], RowMoments<Config>& moments,
+                         const SlabSupply<Config>& supply, const Seat<Config>& seat) {
+    fenceTiles(tiles);
+#pragma unroll SlabSupply < Config> ::kUnroll
+    for (int round = 0; round < supply.rounds(); ++round) {
+        const Piece* const weights = supply.awaitWeights(round);
+        const Piece* const rows = supply.awaitRows(round);
+        multiplySlabs<Config>(tiles, rows, weights);
+        if constexpr (Config::kTakesMoments) addMoments(moments, rows, seat);
+        if constexpr (Config::kRefills) {
+            awaitProducts<1>();
+            if (round > 0) supply.refill(round - 1);
+        }
+    }
+    awaitProducts<0>();
+    fenceTiles(tiles);
+}
+
 template <class Config, class Body>
 __device__ void warpgroupProduct(const WarpgroupProductArguments<Config>& arguments, const Body& body) {
     constexpr bool kClustered = Config::kSharers * Config::kSplits > 1;
@@ -225,22 +262,13 @@ __device__ void warpgroupProduct(const WarpgroupProductArguments<Config>& argume
     if constexpr (Config::kLoadsEpilogueEarly) epilogue.loadVariables();
     if constexpr (!kClustered) __syncthreads();
 
-    WarpgroupTile tiles[1][Config::kTilesN];
+    typename Config::Tile tiles[1][Config::kTilesN];
     RowMoments<Config> moments;
-    fenceTiles(tiles[0]);
-#pragma unroll SlabSupply < Config> ::kUnroll
-    for (int round = 0; round < supply.rounds(); ++round) {
-        const Piece* const weights = supply.awaitWeights(round);
-        const Piece* const rows = supply.awaitRows(round);
-        multiplySlabs<Config::kSlabSteps>(tiles[0], rows, weights);
-        if constexpr (Config::kTakesMoments) addMoments(moments, rows, seat);
-        if constexpr (Config::kRefills) {
-            awaitProducts<1>();
-            if (round > 0) supply.refill(round - 1);
-        }
+    if constexpr (Config::kTailStages > 0) {
+        addSplitSlabs<Config>(tiles[0], supply);
+    } else {
+        addSlabs<Config>(tiles[0], moments, supply, seat);
     }
-    awaitProducts<0>();
-    fenceTiles(tiles[0]);
     epilogue.finish(tiles, moments);
 }
 

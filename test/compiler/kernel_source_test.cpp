@@ -9,14 +9,14 @@
 namespace cv::dnn_cuda::test {
 namespace {
 
+constexpr std::array kArchitectures{75, 86, 87, 89, 90, 120};
+
 class Layers : public testing::TestWithParam<LayerCase> {};
 
 TEST_P(Layers, CompileForOldAndNewGpus) {
     const TestModel model = GetParam().model();
-    for (const auto& [architecture, precision] :
-         {std::pair{75, Precision::Fp16}, {86, Precision::Fp32}, {90, Precision::Fp16}}) {
-        expectKernelsCompile(model.schedule(precision), architecture);
-    }
+    const std::vector schedules{model.schedule(Precision::Fp32), model.schedule(Precision::Fp16)};
+    for (const int architecture : kArchitectures) expectKernelsCompile(schedules, architecture);
 }
 
 TEST_P(Layers, KeepTheirResultsWhenOptimised) {
@@ -59,7 +59,8 @@ TEST(KernelSources, HoldNoNameFromTheModel) {
 }
 
 TEST(KernelSources, CompileForFramesAndBoxes) {
-    for (const auto& [architecture, layout] : {std::pair{75, BoxLayout::Darknet}, {90, BoxLayout::Yolov8}}) {
+    for (const int architecture : kArchitectures) {
+        const BoxLayout layout = architecture % 2 == 0 ? BoxLayout::Yolov8 : BoxLayout::Darknet;
         Builder builder;
         const Term records = builder.input(DataType::Int32, {2, kRecordWords});
         const Term blob = readFrames(records, {}, {architecture == 90 ? 3 : 1, 64, 64}) * 0.5;
@@ -68,10 +69,10 @@ TEST(KernelSources, CompileForFramesAndBoxes) {
              {64, 64},
              records},
             {layout});
-        WeightRanges ranges;
-        const Schedule schedule = optimize(builder.finish(joined({blob}, boxes)), Precision::Fp16, {}, ranges);
+        WeightFacts facts;
+        const Schedule schedule = optimize(builder.finish(joined({blob}, boxes)), Precision::Fp16, {}, facts);
         EXPECT_TRUE(schedule.steps[0].is<ReadFrames>() && schedule.steps[0].expression.has(Opcode::Multiply));
-        expectKernelsCompile(schedule, architecture);
+        expectKernelsCompile({schedule}, architecture);
     }
 }
 

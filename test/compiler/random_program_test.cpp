@@ -31,8 +31,8 @@ void expectSameResults(Precision precision, const std::function<Optimizations(un
     const auto backend = makeReferenceBackend();
     for (unsigned seed = 0; seed < kSeeds; ++seed) {
         const RandomProgram random(seed);
-        WeightRanges ranges;
-        const Schedule schedule = optimize(random.program, precision, optimizations(seed), ranges);
+        WeightFacts facts;
+        const Schedule schedule = optimize(random.program, precision, optimizations(seed), facts);
         const auto results = backend->makeQueue()->run({backend->load(reordered(schedule)), random.inputs}, {});
         ASSERT_TRUE(isClose(results, random.evaluatePlainly(), precision == Precision::Fp16 ? kFp16 : kFp32))
             << "seed " << seed;

@@ -38,7 +38,8 @@ public:
     }
 
     /// Returns how many recipes it ran.
-    int check(const std::function<std::vector<Choice>(const Step&, const Machine&)>& choicesOf) {
+    int check(const std::function<std::vector<Choice>(const Step&, const Machine&)>& choicesOf,
+              Tolerance fine = kFp32) {
         int checked = 0;
         for (const Step& step : schedule_.steps) {
             for (const Place& place : step.reads())
@@ -54,7 +55,7 @@ public:
                                                          ? realizeChoice(step, choice, shrunk(toolchain_.machine()))
                                                          : toolchain_.realize(step, choice);
                 if (!recipe) continue;
-                EXPECT_TRUE(isClose(run(step, *recipe, before), host_[step.output.buffer], coarse ? kFp16 : kFp32))
+                EXPECT_TRUE(isClose(run(step, *recipe, before), host_[step.output.buffer], coarse ? kFp16 : fine))
                     << step.origin << ' ' << choice.describe();
                 ++checked;
             }
@@ -116,6 +117,49 @@ TEST_P(Kernels, AgreeWithTheEvaluatorInFp16) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Kernels, testing::ValuesIn(layerCases()), kByName);
+
+using SplitKernels = GpuTest;
+
+/// Results are near 1 again, so that errors are relative.
+TestModel productOf(const Tensor& rows, const Tensor& columns, double scale) {
+    TestModel m;
+    return m.output(m.node("Mul", {m.node("MatMul", {m.input(rows), m.input(columns)}), m.scalar(scale)}));
+}
+
+TEST_F(SplitKernels, HaveFp32AccuracyAtAnyMagnitude) {
+    std::mt19937 random(1);
+    for (const auto& [ofRows, ofColumns] : {std::pair{1e-30, 1e5}, {1e34, 1e-28}}) {
+        const TestModel m =
+            productOf(randomTensor(random, DataType::Float, {150, 256}, ofRows),
+                      randomTensor(random, DataType::Float, {256, 72}, ofColumns), 1 / (16 * ofRows * ofColumns));
+        EXPECT_GT(StepChecker(m, Precision::Fp32).check(sampledChoices, {4e-7, 4e-6}), 0);
+    }
+}
+
+TEST_F(SplitKernels, HaveNoBiasOverLongSums) {
+    constexpr std::int64_t kDepth = 32768;
+    std::mt19937 random(1);
+    const auto positive = [&](const Shape& shape) {
+        std::vector<double> values = randomTensor(random, DataType::Float, shape).values<double>();
+        for (double& value : values) value = std::abs(value);
+        return floats(shape, values);
+    };
+    const TestModel m = productOf(positive({70, kDepth}), positive({kDepth, 24}), 2.0 / kDepth);
+    EXPECT_GT(StepChecker(m, Precision::Fp32).check(sampledChoices, {2e-6, 1e-5}), 0);
+}
+
+TEST_F(SplitKernels, KeepInfAndNanToTheirRowsAndColumns) {
+    std::mt19937 random(1);
+    std::vector<double> rows = randomTensor(random, DataType::Float, {150, 256}).values<double>();
+    std::vector<double> columns = randomTensor(random, DataType::Float, {256, 72}, 1.0 / 16).values<double>();
+    rows[3 * 256 + 40] = HUGE_VAL;
+    rows[70 * 256 + 200] = -HUGE_VAL;
+    rows[149 * 256 + 7] = NAN;
+    rows[90 * 256 + 130] = std::numeric_limits<float>::max();
+    columns[100 * 72 + 5] = HUGE_VAL;
+    const TestModel m = productOf(floats({150, 256}, rows), floats({256, 72}, columns), 0.5);
+    EXPECT_GT(StepChecker(m, Precision::Fp32).check(sampledChoices), 0);
+}
 
 using LibraryKernels = GpuTest;
 

@@ -20,9 +20,9 @@ TEST_P(GpuPrograms, AgreeWithTheEvaluator) {
     for (unsigned seed = GetParam() * kSeedsEach; seed < (GetParam() + 1) * kSeedsEach; ++seed) {
         const RandomProgram random(seed);
         const Precision precision = seed % 2 == 0 ? Precision::Fp32 : Precision::Fp16;
-        WeightRanges ranges;
+        WeightFacts facts;
         const auto results = queue->run(
-            {backend->load(optimize(random.program, precision, settings.optimizations, ranges)), random.inputs}, {});
+            {backend->load(optimize(random.program, precision, settings.optimizations, facts)), random.inputs}, {});
         EXPECT_TRUE(isClose(results, random.evaluatePlainly(), precision == Precision::Fp16 ? kFp16 : kFp32))
             << "seed " << seed;
         EXPECT_FALSE(queue->takeOverflow());

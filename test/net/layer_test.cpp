@@ -48,7 +48,7 @@ TEST_P(LayerForms, AgreeOnTheGpu) {
 class CompilingBackend final : public Backend {
 public:
     std::shared_ptr<Executable> load(Schedule schedule) override {
-        expectKernelsCompile(schedule, 90);
+        expectKernelsCompile({schedule}, 90);
         return evaluator_->load(std::move(schedule));
     }
     std::unique_ptr<Queue> makeQueue() override { return evaluator_->makeQueue(); }
@@ -93,8 +93,7 @@ TEST(LayerTable, HasEveryRegisteredTypeOfFloats) {
     if (CV_VERSION_MAJOR >= 5) GTEST_SKIP() << "OpenCV 5 also registers the operators of its new engine";
     if (&dnn::getLayerFactoryImpl == nullptr) GTEST_SKIP() << "this OpenCV hides its list of types";
     for (const auto& [type, constructors] : dnn::getLayerFactoryImpl()) {
-        const bool isQuantized = type.ends_with("Int8") || toLowerCase(type).find("quantize") != String::npos;
-        EXPECT_TRUE(isQuantized || type.starts_with("DnnCuda") || findLayerType(type) != nullptr) << type;
+        EXPECT_TRUE(type.starts_with("DnnCuda") || findLayerType(type) != nullptr) << type;
     }
 }
 

@@ -1,5 +1,7 @@
 #include "support/kernel_sources.hpp"
 
+#include <numeric>
+
 #include <gtest/gtest.h>
 
 #include "plan/kernel_headers.hpp"
@@ -8,7 +10,7 @@
 namespace cv::dnn_cuda::test {
 
 Machine machineOf(int architecture) {
-    return {{"", architecture, 132, std::size_t{architecture < 80 ? 64U : 99U} << 10}};
+    return {{"", architecture, 132, std::size_t{architecture < 80 ? 64U : architecture == 90 ? 227U : 99U} << 10}};
 }
 
 std::set<std::string> sourcesOf(const Schedule& schedule, const Machine& machine, std::size_t choices) {
@@ -22,11 +24,14 @@ std::set<std::string> sourcesOf(const Schedule& schedule, const Machine& machine
     return sources;
 }
 
-void expectKernelsCompile(const Schedule& schedule, int architecture) {
+void expectKernelsCompile(const std::vector<Schedule>& schedules, int architecture) {
     const csl::Compiler compiler(architecture, architecture, kernelHeaders(),
                                  cacheFor(Settings::fromEnvironment(), "kernels"));
-    for (const std::string& source : sourcesOf(schedule, machineOf(architecture), 1))
-        EXPECT_TRUE(compiler.compile(source).starts_with("\177ELF"));
+    std::set<std::string> sources;
+    for (const Schedule& schedule : schedules) sources.merge(sourcesOf(schedule, machineOf(architecture), 1));
+    // Starting NVRTC takes longer than a small kernel.
+    EXPECT_TRUE(
+        compiler.compile(std::accumulate(sources.begin(), sources.end(), std::string())).starts_with("\177ELF"));
 }
 
 }  // namespace cv::dnn_cuda::test

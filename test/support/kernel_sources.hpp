@@ -13,6 +13,6 @@ Machine machineOf(int architecture);
 /// Of each step's first choices.
 std::set<std::string> sourcesOf(const Schedule& schedule, const Machine& machine, std::size_t choices);
 
-void expectKernelsCompile(const Schedule& schedule, int architecture);
+void expectKernelsCompile(const std::vector<Schedule>& schedules, int architecture);
 
 }  // namespace cv::dnn_cuda::test

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "support/checks.hpp"
+#include "support/quantized_cases.hpp"
 
 namespace cv::dnn_cuda::test {
 namespace {
@@ -130,7 +131,7 @@ TestAttributes poolOf(std::int64_t size, std::int64_t stride) {
 }  // namespace
 
 std::vector<LayerCase> layerCases() {
-    return {
+    const std::vector<LayerCase> cases{
         {"Stem", stem},
         {"ResidualBlock", residualBlock},
         {"DeepPointwise", deepPointwise},
@@ -244,6 +245,7 @@ std::vector<LayerCase> layerCases() {
         {"ColumnScan",
          [](M& m) { return m.node("CumSum", {m.input({9, 300}), m.scalar(0, DataType::Int64)}, {{"reverse", 1}}); }},
     };
+    return joined(cases, quantizedCases());
 }
 
 }  // namespace cv::dnn_cuda::test

@@ -130,10 +130,10 @@ Schedule TestModel::schedule(Precision precision, Optimizations optimizations) c
     std::vector<TensorType> types;
     types.reserve(inputs_.size());
     for (const Tensor& input : inputs_) types.push_back({input.type, input.shape()});
-    WeightRanges ranges;
+    WeightFacts facts;
     const auto readSlot = [&](std::size_t slot) { return inputs_[slot]; };
     return optimize(lowerSegment({model, graph, graph.outputs, start, types, readSlot}).program, precision,
-                    optimizations, ranges);
+                    optimizations, facts);
 }
 
 Settings settingsFor(Executor executor, Precision precision) {

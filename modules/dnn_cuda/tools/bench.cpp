@@ -101,7 +101,7 @@ void bench(const Request& request) {
 
     const Report plan = session.report();
     Json report{{"model", request.model},
-                {"target", plan.precision == Precision::Fp16 ? "fp16" : "fp32"},
+                {"target", nameOf(plan.precision)},
                 {"device", plan.deviceName},
                 {"host_ms", percentile(host, 50)},
                 {"host_p99_ms", percentile(host, 99)},

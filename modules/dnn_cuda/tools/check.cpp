@@ -1,3 +1,4 @@
+#include <array>
 #include <cmath>
 #include <ranges>
 #include <set>
@@ -8,6 +9,7 @@
 namespace cv::dnn_cuda::tool {
 namespace {
 
+constexpr std::array kTolerances{1e-4, 1e-2, 0.15};  // by precision
 constexpr double kInfinite = std::numeric_limits<double>::infinity();
 
 /// The L2 norm of the difference, over that of `expected`. Where either is not finite, they must be the same.
@@ -105,7 +107,8 @@ Computed firstToDepart(const Graph& graph, TensorId last, const std::function<bo
 void check(const Request& request) {
     const Blueprint blueprint = openAtOptShapes(request);
     const Model& model = *blueprint.model;
-    const double tolerance = request.tolerance.value_or(blueprint.options.precision == Precision::Fp16 ? 1e-2 : 1e-4);
+    const double tolerance =
+        request.tolerance.value_or(kTolerances.at(static_cast<std::size_t>(blueprint.options.precision)));
     Inputs inputs = readInputs(model, request);
     inventInputs(model, request, inputs);
     Comparison comparison(blueprint.model, settingsFor(blueprint, request), inputs);
@@ -113,8 +116,7 @@ void check(const Request& request) {
     const std::vector<TensorId>& outputs = model.graph.outputs;
     const std::vector<double> errors = comparison.errorsOf(outputs);
     const Report report = comparison.report();
-    fmt::print("Relative errors of {} on {}\n", report.precision == Precision::Fp16 ? "FP16" : "FP32",
-               report.deviceName);
+    fmt::print("Relative errors of {} on {}\n", nameOf(report.precision), report.deviceName);
     for (std::size_t i = 0; i < outputs.size(); ++i)
         fmt::print("  {:8.1e}  {}\n", errors[i], model.tensors[outputs[i]].name);
     const auto worst = std::ranges::max_element(errors);

@@ -16,7 +16,11 @@ void addModelCommands(CLI::App& app, tool::Request& request) {
         added->add_option("model", request.model, "An ONNX file, or a saved engine")
             ->required()
             ->transform(tool::parsePath);
-        added->add_option("--target", request.target, "fp32 (the default), fp16, or reference, which needs no GPU");
+        added->add_option("--target", request.target,
+                          "fp32 (the default), fp16, int8, or reference, which needs no GPU");
+        added->add_option("--calibration", request.calibration, "The table from calibrate; it selects int8")
+            ->transform(tool::parsePath)
+            ->type_name("FILE");
         return added;
     };
     const auto addOutput = [&](CLI::App* to, const char* name, const char* type, const char* description) {
@@ -49,7 +53,9 @@ void addModelCommands(CLI::App& app, tool::Request& request) {
         command("check", "Hold the GPU against the host evaluator, and name the first node that departs", tool::check);
     addInputs(check);
     addShapes(check);
-    check->add_option("--tolerance", request.tolerance, "Of the relative error: by default 1e-4, or 1e-2 in FP16")
+    check
+        ->add_option("--tolerance", request.tolerance,
+                     "Of the relative error: by default 1e-4, 1e-2 in FP16, 0.15 in INT8")
         ->check(CLI::NonNegativeNumber);
 
     CLI::App* inspect =
@@ -69,12 +75,31 @@ std::vector<std::string> takeCommand(std::vector<std::string>& arguments) {
     return command;
 }
 
+void addCalibrate(CLI::App& app, tool::Request& request) {
+    CLI::App* to = app.add_subcommand("calibrate", "Find a model's ranges for INT8, from a folder of images");
+    to->callback([&request] { tool::calibrate(request); });
+    to->add_option("model", request.model, "An ONNX file")->required()->transform(tool::parsePath);
+    to->add_option("folder", request.images.folder, "JPEG, PNG and BMP files like those that it will see")
+        ->required()
+        ->transform(tool::parsePath);
+    to->add_option("--output", request.output, "The table")->required()->transform(tool::parsePath)->type_name("FILE");
+    to->add_option("--method", request.images.method, "entropy (the default) or min-max");
+    to->add_option("--shape", request.shapes, "The shape of the input")->type_name("1x3x224x224");
+    to->add_option("--fit", request.images.fit, "stretch (the default), crop or letterbox");
+    to->add_option("--mean", request.images.mean,
+                   "Is taken from pixels of 0 to 255: one number, or one for each channel");
+    to->add_option("--scale", request.images.scale, "Then multiplies them; such as 1/255");
+    to->add_flag("--swap-rb", request.images.swapRB, "The model takes RGB");
+    to->add_flag("--channels-last", request.images.channelsLast, "The model takes (batch, height, width, channels)");
+}
+
 int parseAndRun(std::vector<std::string> arguments) {
     CLI::App app("Runs ONNX models and OpenCV's programs on an NVIDIA GPU.", "dnn-cuda");
     app.require_subcommand(1);
     app.set_version_flag("--version", VERSION);
     tool::Request request{.command = takeCommand(arguments)};
     addModelCommands(app, request);
+    addCalibrate(app, request);
 
     CLI::App* exec = app.add_subcommand("exec", "Run a program with this backend: exec [OPTIONS] PROGRAM [ARGUMENTS]");
     exec->add_flag("--force{fp32}", request.target, "Every Net runs on CUDA; --force=fp16 for that target");

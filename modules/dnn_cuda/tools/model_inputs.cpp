@@ -39,6 +39,12 @@ std::pair<Blueprint, SavedTuning> open(const Request& request) {
     }
     Settings chosen{opened.first.options};
     if (!request.target.empty()) chosen.select(request.target);
+    if (!request.calibration.empty()) {
+        if (!request.target.empty() && chosen.precision != Precision::Int8)
+            fail("a calibration is for the target int8");
+        chosen.precision = Precision::Int8;
+        chosen.calibration = Calibration::load(request.calibration);
+    }
     if (!request.tuning.empty()) chosen.tuning = parseTuning("the tuning", request.tuning);
     opened.first.options = static_cast<const Options&>(chosen);
     return opened;

@@ -1,6 +1,7 @@
 #include "typed_text.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <filesystem>
 
@@ -35,6 +36,23 @@ ShapeRange parseRange(const std::string& text) {
         fail("'{}' is no range of shapes; write it as MIN:OPT:MAX or MIN:OPT:MAX:STEP", text);
     shapes.resize(4);
     return {shapes[0], shapes[1], shapes[2], shapes[3]};
+}
+
+std::vector<double> parseNumbers(std::string_view text) {
+    const auto numberOf = [&](std::string_view piece) {
+        double number = 0;
+        const auto [end, error] = std::from_chars(piece.begin(), piece.end(), number);
+        if (error != std::errc() || end != piece.end())
+            fail("'{}' is no list of numbers, such as 1/255 or 0.5,0.4,0.3", text);
+        return number;
+    };
+    std::vector<double> numbers;
+    for (const std::string_view piece : splitAt(text, ",; []()")) {
+        const std::size_t slash = piece.find('/');
+        numbers.push_back(numberOf(piece.substr(0, slash)) /
+                          (slash == std::string_view::npos ? 1 : numberOf(piece.substr(slash + 1))));
+    }
+    return numbers;
 }
 
 std::string parsePath(const std::string& text) {

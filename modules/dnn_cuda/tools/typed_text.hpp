@@ -1,4 +1,4 @@
-// Shapes and paths, as people type and paste them.
+// Shapes, numbers and paths, as people type and paste them.
 #pragma once
 
 #include <string>
@@ -9,6 +9,9 @@ namespace cv::dnn_cuda::tool {
 
 /// A shape, or MIN:OPT:MAX[:STEP].
 [[nodiscard]] ShapeRange parseRange(const std::string& text);
+
+/// Such as "1/255" or "(0.5, 0.4, 0.3)".
+[[nodiscard]] std::vector<double> parseNumbers(std::string_view text);
 
 /// Unless a file has that very name, it is without the spaces and quotes around it, and with the home folder for a
 /// leading ~, which a shell leaves alone after a '='.

@@ -4,6 +4,7 @@
 #include <opencv2/core/cuda.hpp>
 #include <opencv2/dnn.hpp>
 
+#include "opencv2/dnn_cuda/calibrator.hpp"
 #include "opencv2/dnn_cuda/context.hpp"
 #include "opencv2/dnn_cuda/csl.hpp"
 

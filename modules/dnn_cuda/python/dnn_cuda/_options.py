@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Literal
 
 Shape = Sequence[int]
@@ -49,12 +50,13 @@ class Options:
     """Inputs go by name, or "" for the first. `shapes` has a shape for each, or (min, opt, max) and perhaps a step."""
 
     device: int | None = None
-    precision: Literal["fp32", "fp16"] = "fp32"
+    precision: Literal["fp32", "fp16", "int8"] = "fp32"
     tuning: Literal["off", "normal", "thorough"] = "normal"
     strict: bool = False
     workspace_limit: int | None = None
     memory_limit: int | None = None
     shapes: Mapping[str, Shape | Sequence[Shape]] = field(default_factory=dict)
+    calibration: str | PathLike[str] | None = None
     model_channels: Channels = "first"
     outputs: Sequence[str] = ()
     formats: Mapping[str, Format] = field(default_factory=dict)

@@ -43,8 +43,8 @@ nb::list bindingsOf(const Engine& engine) {
 nb::tuple fieldsOf(const Report& report) {
     nb::list kernels;
     for (const auto& [node, kernel] : report.kernels) kernels.append(nb::make_tuple(node, kernel));
-    return nb::make_tuple(report.device, report.deviceName, report.precision == Precision::Fp16 ? "fp16" : "fp32",
-                          kernels, report.cpuNodes, report.weightBytes, report.activationBytes);
+    return nb::make_tuple(report.device, report.deviceName, nameOf(report.precision), kernels, report.cpuNodes,
+                          report.weightBytes, report.activationBytes);
 }
 
 void bindEngine(const nb::module_& module) {

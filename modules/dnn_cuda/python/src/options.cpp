@@ -1,6 +1,7 @@
 #include "options.hpp"
 
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -60,8 +61,10 @@ Format formatOf(nb::handle format) {
 }  // namespace
 
 Options optionsOf(nb::handle options) {
-    Options made{.precision = choice<Precision>(options, "precision", {"fp32", "fp16"}),
+    Options made{.precision = choice<Precision>(options, "precision", {"fp32", "fp16", "int8"}),
                  .tuning = choice<Tuning>(options, "tuning", {"off", "normal", "thorough"})};
+    if (!options.attr("calibration").is_none())
+        made.calibration = Calibration::load(field<std::filesystem::path>(options, "calibration"));
     read(options, "device", made.device);
     read(options, "strict", made.strict);
     read(options, "workspace_limit", made.workspaceLimit);

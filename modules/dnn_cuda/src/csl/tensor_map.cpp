@@ -9,7 +9,17 @@
 namespace cv::dnn_cuda::csl {
 namespace {
 
-constexpr std::int64_t kElementBytes = 2;
+struct Elements {
+    void* address;
+    std::int64_t bytes;
+
+    [[nodiscard]] std::int64_t ofBox() const { return kBoxBytes / bytes; }
+    [[nodiscard]] CUtensorMapDataType type() const {
+        return bytes == 1   ? CU_TENSOR_MAP_DATA_TYPE_UINT8
+               : bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT16
+                            : CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+    }
+};
 
 /// Through the runtime, so that the library loads without a driver.
 template <class Function>
@@ -32,10 +42,10 @@ std::int64_t lastOrigin(const TiledImages::Axis& axis) {
 }
 
 template <std::size_t Rank>
-CUresult encodeBoxes(CUtensorMap& map, void* address, const std::array<cuuint64_t, Rank>& extents,
+CUresult encodeBoxes(CUtensorMap& map, Elements elements, const std::array<cuuint64_t, Rank>& extents,
                      const std::array<cuuint64_t, Rank - 1>& pitches, const std::array<cuuint32_t, Rank>& box) {
     static auto* const kEncode = driverFunction<decltype(cuTensorMapEncodeTiled)>("cuTensorMapEncodeTiled");
-    return kEncode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, Rank, address, extents.data(), pitches.data(), box.data(),
+    return kEncode(&map, elements.type(), Rank, elements.address, extents.data(), pitches.data(), box.data(),
                    arrayOf<cuuint32_t>(1, 1, 1, 1).data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
                    Rank == 2 ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                    CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
@@ -45,26 +55,28 @@ auto extentsOf(const TiledImages& tiled) {
     return arrayOf<cuuint64_t>(tiled.channels, tiled.x.extent, tiled.y.extent, tiled.images);
 }
 
-auto pitchesOf(const TiledImages& tiled) {
-    return arrayOf<cuuint64_t>(tiled.x.pitch * kElementBytes, tiled.y.pitch * kElementBytes,
-                               tiled.imagePitch * kElementBytes);
+auto pitchesOf(const TiledImages& tiled, Elements elements) {
+    return arrayOf<cuuint64_t>(tiled.x.pitch * elements.bytes, tiled.y.pitch * elements.bytes,
+                               tiled.imagePitch * elements.bytes);
 }
 
-CUresult encode(CUtensorMap& map, const TiledMatrix& matrix, std::int64_t boxRows, void* address) {
-    return encodeBoxes(map, address, arrayOf<cuuint64_t>(matrix.columns, matrix.rows),
-                       arrayOf<cuuint64_t>(matrix.pitch * kElementBytes), arrayOf<cuuint32_t>(kBoxColumns, boxRows));
+CUresult encode(CUtensorMap& map, const TiledMatrix& matrix, std::int64_t boxRows, Elements elements) {
+    return encodeBoxes(map, elements, arrayOf<cuuint64_t>(matrix.columns, matrix.rows),
+                       arrayOf<cuuint64_t>(matrix.pitch * elements.bytes),
+                       arrayOf<cuuint32_t>(elements.ofBox(), boxRows));
 }
 
-CUresult encode(CUtensorMap& map, const TiledPatches& patches, std::int64_t boxRows, void* address) {
-    return encodeBoxes(map, address, extentsOf(patches.images), pitchesOf(patches.images),
-                       arrayOf<cuuint32_t>(kBoxColumns, patches.width, boxRows, 1));
+CUresult encode(CUtensorMap& map, const TiledPatches& patches, std::int64_t boxRows, Elements elements) {
+    return encodeBoxes(map, elements, extentsOf(patches.images), pitchesOf(patches.images, elements),
+                       arrayOf<cuuint32_t>(elements.ofBox(), patches.width, boxRows, 1));
 }
 
-CUresult encode(CUtensorMap& map, const TiledImages& tiled, std::int64_t boxRows, void* address) {
+CUresult encode(CUtensorMap& map, const TiledImages& tiled, std::int64_t boxRows, Elements elements) {
     static auto* const kEncode = driverFunction<decltype(cuTensorMapEncodeIm2col)>("cuTensorMapEncodeIm2col");
     const auto& [images, imagePitch, channels, y, x] = tiled;
-    return kEncode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 4, address, extentsOf(tiled).data(), pitchesOf(tiled).data(),
-                   arrayOf<int>(-x.pad, -y.pad).data(), arrayOf<int>(lastOrigin(x), lastOrigin(y)).data(), kBoxColumns,
+    return kEncode(&map, elements.type(), 4, elements.address, extentsOf(tiled).data(),
+                   pitchesOf(tiled, elements).data(), arrayOf<int>(-x.pad, -y.pad).data(),
+                   arrayOf<int>(lastOrigin(x), lastOrigin(y)).data(), static_cast<cuuint32_t>(elements.ofBox()),
                    static_cast<cuuint32_t>(boxRows), arrayOf<cuuint32_t>(1, x.stride, y.stride, 1).data(),
                    CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                    CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
@@ -81,10 +93,11 @@ bool TiledImages::isDescribable() const {
            imagePitch >= y.extent * y.pitch;
 }
 
-TensorMap makeTensorMap(const TiledTensor& tensor, std::int64_t boxRows, const void* address) {
+TensorMap makeTensorMap(const TiledTensor& tensor, std::int64_t boxRows, const void* address, int elementBytes) {
     CUtensorMap map{};
-    const CUresult status =
-        std::visit([&](const auto& tiled) { return encode(map, tiled, boxRows, const_cast<void*>(address)); }, tensor);
+    const CUresult status = std::visit(
+        [&](const auto& tiled) { return encode(map, tiled, boxRows, {const_cast<void*>(address), elementBytes}); },
+        tensor);
     if (status != CUDA_SUCCESS)
         throw CudaError("CUDA driver", status, "can't describe a tensor", std::source_location::current());
     return std::bit_cast<TensorMap>(map);

@@ -18,11 +18,14 @@ using Json = nlohmann::json;
 [[nodiscard]] Model decodeModel(const Json& json, const BlobList& blobs);
 
 /// Without the device.
+[[nodiscard]] Json encodeCalibration(const Calibration& calibration);
+[[nodiscard]] Calibration decodeCalibration(const Json& json);
 [[nodiscard]] Json encodeOptions(const Options& options);
 [[nodiscard]] Options decodeOptions(const Json& json);
 [[nodiscard]] Json encodeInterface(const Interface& interface);
 [[nodiscard]] Interface decodeInterface(const Json& json);
 
+[[nodiscard]] inline std::string_view encodeType(DataType type) { return nameOf(type); }
 [[nodiscard]] DataType decodeType(const Json& json);
 
 /// Null for nothing.

@@ -64,9 +64,9 @@ EngineState::EngineState(Blueprint source, const SavedTuning& saved)
       settings(Settings::fromEnvironment(blueprint.options)),
       wrapped(wrapChecked(blueprint)),
       request{blueprint.options.precision, settings.optimizations, wrapped.model->graph.outputs},
-      hasHostPlan(request.precision == Precision::Fp16 && !wrapped.frames),
+      hasHostPlan(request.precision != Precision::Fp32 && !wrapped.frames),
       backend(makeBackend(settings, saved)),
-      compiled(wrapped.model, *backend) {
+      compiled(wrapped.model, *backend, settings.calibration) {
     reportCpuNodes(compiled.cpuNodes(), settings);
     Rehearsal rehearsal{request, {}, std::vector(inputCount(), Residence::Device), hasHostPlan};
     for (std::size_t i = 0; i < inputCount(); ++i) {

@@ -179,7 +179,7 @@ DataType decodeType(const Json& json) { return typeNamed(json.get<std::string>()
 Json encodeModel(const Model& model, BlobList& blobs) {
     const auto tensor = [](const TensorInfo& info) {
         return Json{{"name", info.name},
-                    {"type", encodeOptional(info.type, nameOf)},
+                    {"type", encodeOptional(info.type, encodeType)},
                     {"shape", encodeOptional(info.shape, std::identity())}};
     };
     return {{"tensors", encodeEach(model.tensors, tensor)}, {"graph", Encoder(blobs).graph(model.graph)}};

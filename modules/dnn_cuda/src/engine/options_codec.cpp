@@ -16,7 +16,7 @@ struct Names {
     }
 };
 
-constexpr Names<Precision, 2> kPrecision{{"fp32"sv, "fp16"sv}};
+constexpr Names<Precision, 3> kPrecision{{"fp32"sv, "fp16"sv, "int8"sv}};
 constexpr Names<Tuning, 3> kTuning{{"off"sv, "normal"sv, "thorough"sv}};
 constexpr Names<Channels, 2> kChannels{{"first"sv, "last"sv}};
 constexpr Names<Fit, 3> kFit{{"stretch"sv, "crop"sv, "letterbox"sv}};
@@ -58,13 +58,28 @@ BoxDecoding decodeDecoding(const Json& json) {
 
 }  // namespace
 
+Json encodeCalibration(const Calibration& calibration) {
+    Json ranges = Json::object();
+    for (const auto& [name, range] : calibration.ranges) ranges[name] = {range.lowest, range.highest};
+    return ranges;
+}
+
+Calibration decodeCalibration(const Json& json) {
+    Calibration calibration;
+    for (const auto& [name, range] : json.get<std::map<std::string, std::array<double, 2>>>())
+        calibration.ranges[name] = {range[0], range[1]};
+    return calibration;
+}
+
 Json encodeOptions(const Options& options) {
     Json shapes = Json::object();
     for (const auto& [name, range] : options.shapes)
         shapes[name] = {{"min", range.min}, {"opt", range.opt}, {"max", range.max}, {"step", range.step}};
-    return {
+    Json json{
         {"precision", kPrecision(options.precision)}, {"tuning", kTuning(options.tuning)},   {"strict", options.strict},
         {"workspace_limit", options.workspaceLimit},  {"memory_limit", options.memoryLimit}, {"shapes", shapes}};
+    if (!options.calibration.ranges.empty()) json["calibration"] = encodeCalibration(options.calibration);
+    return json;
 }
 
 Options decodeOptions(const Json& json) {
@@ -75,13 +90,14 @@ Options decodeOptions(const Json& json) {
                     .memoryLimit = json.at("memory_limit")};
     for (const auto& [name, range] : json.at("shapes").items())
         options.shapes[name] = {range.at("min"), range.at("opt"), range.at("max"), range.at("step")};
+    if (json.contains("calibration")) options.calibration = decodeCalibration(json["calibration"]);
     return options;
 }
 
 Json encodeInterface(const Interface& interface) {
     Json formats = Json::object();
     for (const auto& [name, format] : interface.formats) {
-        formats[name] = {{"type", encodeOptional(format.type, nameOf)},
+        formats[name] = {{"type", encodeOptional(format.type, encodeType)},
                          {"channels", encodeOptional(format.channels, kChannels)},
                          {"normalization", encodeNormalization(format.normalization)}};
     }

@@ -141,11 +141,11 @@ Tensor poolAs(const Pool& pool, const Tensor& input, const Shape& shape) {
 }  // namespace
 
 Tensor convolve(const Convolution& convolution, const Tensor& input, const Tensor& filter, const Shape& shape) {
-    return visitWidest(input.type, [&]<class T>(T) { return convolveAs<T>(convolution, input, filter, shape); });
+    return visitWidest(filter.type, [&]<class T>(T) { return convolveAs<T>(convolution, input, filter, shape); });
 }
 
 Tensor multiplyMatrices(const Tensor& a, const Tensor& b, const Shape& shape) {
-    return visitWidest(a.type, [&]<class T>(T) { return multiplyAs<T>(a, b, shape); });
+    return visitWidest(b.type, [&]<class T>(T) { return multiplyAs<T>(a, b, shape); });
 }
 
 Tensor attend(const Attention& attention, const std::vector<Tensor>& inputs, const Shape& shape) {

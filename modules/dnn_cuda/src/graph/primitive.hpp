@@ -45,6 +45,8 @@ struct Concat {
     [[nodiscard]] auto fields() const { return std::tie(axis); }
 };
 
+// Both products take factors of one type, or else bytes of either kind with int8, which give int32.
+
 /// Of (batch, channels, spatial...) with (outputs, channels / groups, window...), padded with zeros.
 struct Convolution {
     static constexpr std::string_view kName = "convolution";

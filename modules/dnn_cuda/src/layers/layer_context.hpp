@@ -16,6 +16,7 @@ public:
         : node_(node), layer_(layer), results_(std::move(results)) {}
 
     [[nodiscard]] const std::string& type() const { return layer_.type; }
+    [[nodiscard]] const LayerDescription& description() const { return layer_; }
     [[nodiscard]] const NodeContext& node() const { return node_; }
     [[nodiscard]] Builder& builder() const { return node_.builder(); }
     [[nodiscard]] Term scalar(double value) const { return builder().scalar(DataType::Float, value); }

@@ -5,8 +5,9 @@
 namespace cv::dnn_cuda {
 
 std::vector<LayerFamily> layerFamilies() {
-    return {windowLayers(), productLayers(),  activationLayers(), arithmeticLayers(), normalizationLayers(),
-            shapeLayers(),  indexingLayers(), samplingLayers(),   recurrentLayers(),  detectionLayers()};
+    return {windowLayers(),        productLayers(),   activationLayers(), arithmeticLayers(),
+            normalizationLayers(), shapeLayers(),     indexingLayers(),   samplingLayers(),
+            recurrentLayers(),     detectionLayers(), quantizedLayers()};
 }
 
 const LayerType* findLayerType(std::string_view name) {
@@ -14,7 +15,13 @@ const LayerType* findLayerType(std::string_view name) {
         const auto found = std::ranges::find(family.types, name, &LayerType::name);
         if (found != family.types.end()) return &*found;
     }
-    return nullptr;
+    // Those that only move elements have a second name for when these are bytes.
+    constexpr std::string_view kOnBytes = "Int8";
+    if (!name.ends_with(kOnBytes)) return nullptr;
+    name.remove_suffix(kOnBytes.size());
+    const bool moves = name == "Blank" || name == "Dropout" || name == "Identity" || name == "Silence" ||
+                       std::ranges::count(shapeLayers().types, name, &LayerType::name) > 0;
+    return moves ? findLayerType(name == "Blank" ? "Identity" : name) : nullptr;
 }
 
 Terms lowerLayer(LayerCtx c) {

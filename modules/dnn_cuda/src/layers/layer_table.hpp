@@ -47,6 +47,7 @@ LayerFamily detectionLayers();
 LayerFamily indexingLayers();
 LayerFamily normalizationLayers();
 LayerFamily productLayers();
+LayerFamily quantizedLayers();
 LayerFamily recurrentLayers();
 LayerFamily samplingLayers();
 LayerFamily shapeLayers();

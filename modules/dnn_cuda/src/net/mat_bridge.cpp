@@ -95,7 +95,7 @@ void* ownedData(const Mat& mat) {
 }
 
 Tensor asInVersion(int major, const Tensor& result) {
-    const DataType type = major < 5 ? DataType::Float : widened(result.type);
+    const DataType type = major < 5 && result.type != DataType::Int8 ? DataType::Float : widened(result.type);
     Tensor typed = result.type == type ? result : result.converted(type);
     if (major >= 5 || result.shape().size() >= 2) return typed;
     return typed.withLayout(Layout::contiguous({result.count(), 1}));

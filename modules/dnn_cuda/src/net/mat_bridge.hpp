@@ -23,8 +23,8 @@ using dnn::MatShape;
 /// The `data` of a Mat that matOwning made; null for any other.
 [[nodiscard]] void* ownedData(const Mat& mat);
 
-/// As OpenCV gives results. In version 4 they are CV_32F and have two axes or more; in 5 only 16-bit floats are
-/// widened. It is a copy only if it must be.
+/// As OpenCV gives results. In version 4 they are CV_32F or CV_8S and have two axes or more; in 5 only 16-bit floats
+/// are widened. It is a copy only if it must be.
 [[nodiscard]] Tensor asInVersion(int major, const Tensor& result);
 /// Likewise, for this OpenCV.
 [[nodiscard]] Mat toMat(const Tensor& tensor);

@@ -9,10 +9,10 @@
 namespace cv::dnn_cuda {
 namespace {
 
-std::vector<TensorType> floatsOf(const std::vector<MatShape>& shapes) {
+std::vector<TensorType> typesOf(const std::vector<MatShape>& shapes, DataType type) {
     std::vector<TensorType> types;
     types.reserve(shapes.size());
-    for (const MatShape& shape : shapes) types.push_back({DataType::Float, {shape.begin(), shape.end()}});
+    for (const MatShape& shape : shapes) types.push_back({type, {shape.begin(), shape.end()}});
     return types;
 }
 
@@ -47,7 +47,7 @@ NetLayer::Needs NetLayer::needsFor(const std::vector<TensorType>& inputs) const 
         std::vector<MatShape> outputs;
         std::vector<MatShape> internals;
         instance_->getMemoryShapes(shapes, requiredOutputs_, outputs, internals);
-        needs = {floatsOf(outputs), floatsOf(internals)};
+        needs = {typesOf(outputs, resultType_), typesOf(internals, resultType_)};
 #if CV_VERSION_MAJOR >= 5
         std::vector<int> depths(inputs.size());
         std::ranges::transform(inputs, depths.begin(), [](const TensorType& input) { return depthOf(input.type); });

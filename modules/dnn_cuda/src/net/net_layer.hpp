@@ -15,8 +15,12 @@ inline constexpr std::string_view kNoiseType = "RandomNormalLike";
 /// own code runs on the CPU.
 class NetLayer final : public Definition {
 public:
-    NetLayer(Ptr<dnn::Layer> instance, int requiredOutputs, std::optional<LayerDescription> description)
-        : instance_(std::move(instance)), requiredOutputs_(requiredOutputs), description_(std::move(description)) {}
+    NetLayer(Ptr<dnn::Layer> instance, int requiredOutputs, std::optional<LayerDescription> description,
+             DataType resultType = DataType::Float)
+        : instance_(std::move(instance)),
+          requiredOutputs_(requiredOutputs),
+          description_(std::move(description)),
+          resultType_(resultType) {}
 
     [[nodiscard]] std::vector<TensorType> resultsFor(const std::vector<TensorType>& inputs) const {
         return needsFor(inputs).outputs;
@@ -46,6 +50,7 @@ private:
     Ptr<dnn::Layer> instance_;
     int requiredOutputs_;
     std::optional<LayerDescription> description_;
+    DataType resultType_;  ///< in OpenCV 4, where a layer does not say
     mutable std::optional<Mats> mats_;
     mutable std::int64_t ticks_ = 0;
 };

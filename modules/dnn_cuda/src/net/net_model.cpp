@@ -62,7 +62,8 @@ private:
                              (data.type != kNoiseType || data.params.has("seed"));
         const auto layer =
             std::make_shared<NetLayer>(instance, narrow<int>(data.requiredOutputs.size()),
-                                       isKnown ? std::optional(describeLayer(data, *instance)) : std::nullopt);
+                                       isKnown ? std::optional(describeLayer(data, *instance)) : std::nullopt,
+                                       data.depth == CV_8S ? DataType::Int8 : DataType::Float);
         Node node{.op = data.type, .name = data.name, .definition = layer};
         const std::vector<TensorType> results =
             withContext([&] { return node.label(); },

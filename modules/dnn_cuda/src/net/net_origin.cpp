@@ -5,7 +5,6 @@
 #include "graph/tensor_names.hpp"
 #include "net/describe_layer.hpp"
 #include "net/engines.hpp"
-#include "net/layer_data.hpp"
 #include "net/layer_registry.hpp"
 #include "net/mat_bridge.hpp"
 #include "ops/operator_table.hpp"
@@ -34,12 +33,8 @@ bool hasUsersLayers(const dnn::Net& net) {
                                [](const TypedLayer& layer) { return !isOpenCvsOwn(*layer.instance, layer.type); });
 }
 
-std::variant<NetOrigin::Translation, std::string> translateLayers(const dnn::Net& net, const GivenInputs& inputs) {
-    const auto layers = std::ssize(net.getLayerNames());
-    for (int id = 1; id <= layers; ++id) {
-        if (layerData(net, id).depth == CV_8S) return "OpenCV's quantised layers can't run on CUDA";
-    }
-    return NetOrigin::Translation{std::make_shared<const Model>(modelOfLayers(net, inputs)), true};
+NetOrigin::Translation translateLayers(const dnn::Net& net, const GivenInputs& inputs) {
+    return {std::make_shared<const Model>(modelOfLayers(net, inputs)), true};
 }
 
 }  // namespace
@@ -88,7 +83,8 @@ std::variant<NetOrigin::Translation, std::string> NetOrigin::translate(const dnn
     if (onnx_ && !edited_ && unsupportedNodes(onnx_->graph).empty() && (cpuError_ || !hasUsersLayers(net)))
         return Translation{onnx_};
     if (cpuError_) return "a model that OpenCV can't read was changed after reading";
-    return usesNewEngine(net) ? translateNewEngine(net, inputs) : translateLayers(net, inputs);
+    if (usesNewEngine(net)) return translateNewEngine(net, inputs);
+    return translateLayers(net, inputs);
 }
 
 std::variant<NetOrigin::Translation, std::string> NetOrigin::translateNewEngine(const dnn::Net& net,

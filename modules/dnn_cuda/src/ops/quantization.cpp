@@ -1,3 +1,5 @@
+#include "graph/quantization.hpp"
+
 #include "ops/convolution.hpp"
 #include "ops/linear.hpp"
 #include "ops/operator_table.hpp"
@@ -15,10 +17,6 @@ Term parameter(Ctx c, std::size_t index, const Term& x, DataType type) {
                      : alongAxis(given, axis, x.rank());
 }
 
-Term quantize(const Term& scaled, const Term& zeroPoint, DataType type) {
-    return saturate(roundToEven(scaled) + cast(zeroPoint, scaled.type()), type);
-}
-
 Outputs quantizeLinear(Ctx c) {
     const Term x = cast(c.input(0), DataType::Float);
     const DataType type = c.hasInput(2) ? c.input(2).type() : c.dataType("output_dtype", DataType::UInt8);
@@ -26,8 +24,9 @@ Outputs quantizeLinear(Ctx c) {
 }
 
 Outputs dequantizeLinear(Ctx c) {
-    const Term x = cast(c.input(0), DataType::Int32);
-    const Term y = cast(x - parameter(c, 2, x, x.type()), DataType::Float) * parameter(c, 1, x, DataType::Float);
+    const Term x = c.input(0);
+    const Term y =
+        centred(x, parameter(c, 2, x, DataType::Int32), DataType::Float) * parameter(c, 1, x, DataType::Float);
     return cast(y, c.dataType("output_dtype", c.input(1).type()));
 }
 
@@ -50,9 +49,8 @@ Term along(Ctx c, std::size_t index, const Term& x, int axis) {
     return given.rank() == 1 ? alongAxis(given, axis, x.rank()) : given;
 }
 
-Term centred(Ctx c, std::size_t index, std::size_t zeroPoint, int axis) {
-    const Term x = cast(c.input(index), DataType::Int32);
-    return x - along(c, zeroPoint, x, axis);
+Term stepsOf(Ctx c, std::size_t index, std::size_t zeroPoint, int axis) {
+    return centred(c.input(index), along(c, zeroPoint, cast(c.input(index), DataType::Int32), axis), DataType::Int32);
 }
 
 /// For the inputs of QLinearConv and QLinearMatMul.
@@ -63,16 +61,16 @@ Term requantize(Ctx c, const Term& sums, int inputAxis, int weightAxis) {
 }
 
 constexpr Operator kOperators[] = {
-    {"ConvInteger", [](Ctx c) -> Outputs { return convolutionOf(c, centred(c, 0, 2, 1), centred(c, 1, 3, 0)); }},
+    {"ConvInteger", [](Ctx c) -> Outputs { return convolutionOf(c, stepsOf(c, 0, 2, 1), stepsOf(c, 1, 3, 0)); }},
     {"DequantizeLinear", dequantizeLinear},
     {"DynamicQuantizeLinear", dynamicQuantizeLinear},
-    {"MatMulInteger", [](Ctx c) -> Outputs { return generalMatmul(centred(c, 0, 2, -2), centred(c, 1, 3, -1)); }},
+    {"MatMulInteger", [](Ctx c) -> Outputs { return generalMatmul(stepsOf(c, 0, 2, -2), stepsOf(c, 1, 3, -1)); }},
     {"QLinearConv",
      [](Ctx c) -> Outputs {
-         return requantize(c, withBias(c, convolutionOf(c, centred(c, 0, 2, 1), centred(c, 3, 5, 0)), 8), 1, 1);
+         return requantize(c, withBias(c, convolutionOf(c, stepsOf(c, 0, 2, 1), stepsOf(c, 3, 5, 0)), 8), 1, 1);
      }},
     {"QLinearMatMul",
-     [](Ctx c) -> Outputs { return requantize(c, generalMatmul(centred(c, 0, 2, -2), centred(c, 3, 5, -1)), -2, -1); }},
+     [](Ctx c) -> Outputs { return requantize(c, generalMatmul(stepsOf(c, 0, 2, -2), stepsOf(c, 3, 5, -1)), -2, -1); }},
     {"QuantizeLinear", quantizeLinear},
 };
 

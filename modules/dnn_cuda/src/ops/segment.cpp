@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "graph/quantization.hpp"
 #include "ops/definition.hpp"
 #include "ops/operator_table.hpp"
 
@@ -113,11 +114,19 @@ private:
         return row->lower(c).terms;
     }
 
+    [[nodiscard]] Term asRead(TensorId id) const {
+        const Term& term = known_.at({id});
+        if (request_.quantized == nullptr || term.type() != DataType::Float) return term;
+        const auto found = request_.quantized->find(id);
+        return found == request_.quantized->end() ? term
+                                                  : roundedToSteps(term, found->second.lowest, found->second.highest);
+    }
+
     void lower(const Node& node) {
+        builder_.setOrigin(node.name);
         OptionalTerms inputs;
         for (const TensorId id : node.inputs)
-            inputs.push_back(id == kAbsent ? std::nullopt : std::optional(known_.at({id})));
-        builder_.setOrigin(node.name);
+            inputs.push_back(id == kAbsent ? std::nullopt : std::optional(asRead(id)));
         withContext([&] { return node.label(); },
                     [&] {
                         const Terms results = resultsOf(NodeContext(node, std::move(inputs), builder_, *this));

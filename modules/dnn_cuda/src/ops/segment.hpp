@@ -6,6 +6,7 @@
 
 #include "graph/model.hpp"
 #include "graph/program.hpp"
+#include "opencv2/dnn_cuda/calibration.hpp"
 
 // A graph is lowered as far as its shapes are known. Most are lowered whole; where a shape or a branch depends on
 // computed data, the segment ends, and the next one starts from its results.
@@ -58,6 +59,8 @@ struct Segment {
     std::vector<HostCall> calls;
 };
 
+using TensorRanges = std::map<TensorId, Calibration::Range>;
+
 struct SegmentRequest {
     const Model& model;
     const Graph& graph;
@@ -65,6 +68,7 @@ struct SegmentRequest {
     const Frontier& frontier;
     std::vector<TensorType> slots;
     std::function<Tensor(std::size_t slot)> readSlot;  ///< brings its elements to the host
+    const TensorRanges* quantized = nullptr;           ///< nodes read these tensors rounded to 8 bits
 };
 
 [[nodiscard]] Segment lowerSegment(const SegmentRequest& request);

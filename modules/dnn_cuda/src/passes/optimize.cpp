@@ -2,13 +2,17 @@
 
 namespace cv::dnn_cuda {
 
-Schedule optimize(Program program, Precision precision, Optimizations optimizations, WeightRanges& ranges) {
-    const bool half = precision == Precision::Fp16;
+Schedule optimize(Program program, Precision precision, Optimizations optimizations, WeightFacts& facts) {
+    WeightRanges& ranges = facts.ranges;
+    const bool half = precision != Precision::Fp32;
     if (half && optimizations.has(Optimization::Attention)) program = recognizeAttention(program);
     if (optimizations.has(Optimization::UnreadRows)) program = skipUnreadRows(program);
     if (optimizations.has(Optimization::InPlace)) program = nestConcats(rejoinSlices(program));
     if (optimizations.has(Optimization::RowTables)) program = gatherRows(program);
     if (optimizations.has(Optimization::Hoisting)) program = hoistMaps(program);
+    if (optimizations.has(Optimization::Integers))
+        program = multiplyIntegers(program, precision == Precision::Int8 ? Rounding::Allowed : Rounding::Forbidden,
+                                   facts.steps);
     if (optimizations.has(Optimization::AffineFolding)) program = foldAffine(program);
     if (half && optimizations.has(Optimization::StemWidening)) program = widenStems(program, ranges);
     if (half && optimizations.has(Optimization::GroupMerging)) program = mergeGroups(program, ranges);

@@ -4,12 +4,18 @@
 
 #include "graph/builder.hpp"
 #include "graph/schedule.hpp"
+#include "passes/weight_steps.hpp"
 #include "support/settings.hpp"
 
 namespace cv::dnn_cuda {
 
 /// Whether each set of weights suits FP16, by digest. Kept between plans, since finding out reads them all.
 using WeightRanges = std::map<Digest, bool>;
+
+struct WeightFacts {
+    WeightRanges ranges;
+    WeightSteps steps;
+};
 
 [[nodiscard]] bool suitsHalf(const Constant& weights, WeightRanges& ranges);
 
@@ -19,8 +25,7 @@ using WeightRanges = std::map<Digest, bool>;
 }
 
 /// All of the passes below but the last, in their order.
-[[nodiscard]] Schedule optimize(Program program, Precision precision, Optimizations optimizations,
-                                WeightRanges& ranges);
+[[nodiscard]] Schedule optimize(Program program, Precision precision, Optimizations optimizations, WeightFacts& facts);
 
 /// Replaces the products and the softmax of attention by one primitive.
 [[nodiscard]] Program recognizeAttention(const Program& program);
@@ -48,6 +53,9 @@ using WeightRanges = std::map<Digest, bool>;
 
 /// Computes a gate for each pixel that it scales, so that the scaling becomes its product's epilogue.
 [[nodiscard]] Program spreadGates(const Program& program);
+
+/// Has products of dequantised bytes multiply those bytes, if the weights are multiples of a step, or may be rounded.
+[[nodiscard]] Program multiplyIntegers(const Program& program, Rounding rounding, WeightSteps& steps);
 
 /// Folds per-channel scales and shifts (batch normalisation) into the weights and bias of the product before them.
 [[nodiscard]] Program foldAffine(const Program& program);

@@ -63,7 +63,7 @@ Program spreadGates(const Program& program) {
         pixels[1] = x.extent(1);
         const Ints ones(x.rank() - 2, 1);
         return x.builder().add(Convolution{{ones, ones, ones, Ints(ones.size())}},
-                               {expand(x, pixels), rewriter[op.inputs[1]]}, x.type(), *spread);
+                               {expand(x, pixels), rewriter[op.inputs[1]]}, program.values[op.output].type, *spread);
     });
 }
 

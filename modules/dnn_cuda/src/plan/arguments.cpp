@@ -83,7 +83,9 @@ std::vector<std::uint64_t> Arguments::bound(const Addresses& addresses) const {
     for (const auto& [word, buffer] : pointers_) words[word] += reinterpret_cast<std::uintptr_t>(addresses.of(buffer));
     auto next = words.begin();
     for (const auto& [place, tensor, boxRows] : tiled_)
-        next = std::ranges::copy(csl::makeTensorMap(tensor, boxRows, addresses.of(place)), next).out;
+        next = std::ranges::copy(
+                   csl::makeTensorMap(tensor, boxRows, addresses.of(place), static_cast<int>(sizeOf(place.type))), next)
+                   .out;
     if (upcoming_) {
         const auto [word, blocks] = *upcoming_;
         words[word] = reinterpret_cast<std::uintptr_t>(addresses.upcoming.data());

@@ -13,6 +13,13 @@ std::byte* Launcher::reserveScratch(std::size_t bytes) {
     return scratch_.span().data().get();
 }
 
+void Launcher::shrinkScratch(std::size_t bytes) {
+    if (bytes >= scratchBytes()) return;
+    stream_.synchronize();
+    scratch_ = {};
+    scratch_.require(bytes);
+}
+
 template <class Use>
 auto Launcher::withBound(const KernelLaunch& launch, const Addresses& addresses, const Use& use) {
     std::vector<std::uint64_t> words = launch.arguments.bound(addresses);

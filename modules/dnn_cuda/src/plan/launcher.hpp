@@ -18,6 +18,8 @@ public:
 
     /// Scratch memory of at least this size. It may have moved.
     std::byte* reserveScratch(std::size_t bytes);
+    /// Waits for the work so far, and gives back what is beyond this size.
+    void shrinkScratch(std::size_t bytes);
     [[nodiscard]] std::size_t scratchBytes() const { return scratch_.span().size(); }
 
     void enqueue(const Recipe& recipe, const Addresses& addresses);

@@ -53,6 +53,8 @@ bool probesAgree(const Step& step, const std::vector<double>& a, const std::vect
         difference += (a[i] - b[i]) * (a[i] - b[i]);
         size += a[i] * a[i];
     }
+    if (sizeOf(step.output.type) == 1)
+        return std::sqrt(difference) <= 4e-3 * std::sqrt(size);  // a tie may fall either way
     const bool coarse =
         sizeOf(step.output.type) == 2 || std::ranges::count(step.inputs, DataType::Half, &Place::type) > 0;
     return std::sqrt(difference) <= (coarse ? 4e-3 : 1e-5) * std::sqrt(size);

@@ -89,7 +89,7 @@ void addResidentTilings(TileMath math, const ProductShape& shape, const Machine&
 
 std::vector<ProductTiling> allTilings(const ProductShape& shape, const Machine& machine) {
     std::vector<ProductTiling> all;
-    for (const TileMath math : {TileMath::Half, TileMath::Split, TileMath::Plain}) {
+    for (const TileMath math : {TileMath::Narrow, TileMath::Split, TileMath::Plain}) {
         if (!ProductTiling{.math = math, .stages = 2}.suits(shape, machine)) continue;
         for (const auto& [tilesM, warpsM] :
              {std::pair{1, 1}, {1, 2}, {1, 4}, {1, 8}, {2, 1}, {2, 2}, {2, 4}, {2, 8}, {4, 1}, {4, 2}, {4, 4}}) {
@@ -172,7 +172,7 @@ KernelWriter warpgroupWriter(const Step& step, const ProductShape& shape, const 
     const char* rows = tiling.math == TileMath::Patches ? "PatchRows" : filter.rank() > 0 ? "WindowRows" : "MatrixRows";
     // Channels that are computed, as those of attention are, belong to the input's size.
     const std::int64_t channels =
-        step.inputs[1].isConstant ? std::min(shape.channels, csl::kBoxColumns) : csl::kBoxColumns;
+        step.inputs[1].isConstant ? std::min(shape.channels, shape.slabDepth()) : shape.slabDepth();
     return (tiling.isResident() ? KernelWriter("resident_product.cuh", "residentProduct", tiling.threads())
                                 : KernelWriter("warpgroup_product.cuh", "warpgroupProduct", tiling.threads()))
         .constant("kTeams", tiling.teams)
@@ -181,16 +181,18 @@ KernelWriter warpgroupWriter(const Step& step, const ProductShape& shape, const 
         .taps("Filter", filter.extents)
         .constant("kLoads", shape.hasConstantWeights ? tiling.loads(shape) : 0)
         .constant("kWeightStages", tiling.weightStages(shape))
+        .constant("kTailStages", tiling.tailStages(shape))
         .constant("kRowStages", tiling.rowStages(shape))
         .constant("kStageRows", tiling.stageRows(shape))
-        .constant("kSlabSteps", ceilDiv(channels, 16))
+        .constant("kSlabSteps", ceilDiv(channels, 2 * shape.pieceDepth))
         .flag("kRefills", tiling.refills(shape));
 }
 
-std::string tileClass(TileMath math, DataType element) {
-    if (math >= TileMath::Warpgroup) return "WarpgroupTile";
-    if (math != TileMath::Plain) return math == TileMath::Half ? "HalfTile" : "SplitTile";
-    return fmt::format("PlainTile<{}, {}>", deviceType(element), deviceType(widened(element)));
+std::string tileClass(TileMath math, const ProductShape& shape) {
+    if (math == TileMath::Narrow) return shape.element == DataType::Half ? "HalfTile" : "ByteTile<Input>";
+    if (math == TileMath::Split) return "SplitTile";
+    return fmt::format("{}<{}, {}>", math == TileMath::Plain ? "PlainTile" : "WarpgroupTile", deviceType(shape.element),
+                       deviceType(shape.sum));
 }
 
 }  // namespace
@@ -210,9 +212,10 @@ std::vector<Ints> proposeProducts(const Step& step, const Machine& machine, std:
 
     std::vector<Ints> proposals;
     for (std::size_t i = 0; i < std::min(limit, ranked.size()); ++i) proposals.push_back(ranked[i].second.parameters());
-    // Plain multiply-adds always get their turn: on GeForce cards they beat the split.
+    // On GeForce cards plain multiply-adds beat the split, so they get their turn wherever the estimate was not fitted.
     const auto plain = std::ranges::find(ranked, TileMath::Plain, [](const auto& entry) { return entry.second.math; });
-    if (limit > 1 && plain != ranked.end() && std::cmp_greater_equal(plain - ranked.begin(), limit))
+    if (limit > 1 && machine.architecture != 90 && plain != ranked.end() &&
+        std::cmp_greater_equal(plain - ranked.begin(), limit))
         proposals.back() = plain->second.parameters();
     return proposals;
 }
@@ -246,8 +249,8 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
             std::clamp(std::min(ProductTiling::kRegisterFile / std::max(roundUp(registers, 8), 64) / tiling->threads(),
                                 1 + narrow<int>(machine.sharedBytesPerBlock / tiling->sharedBytes(shape))),
                        1, tiling->isResident() ? 1 : 16))
-        .alias("Tile", tileClass(tiling->math, shape.element))
         .alias("Input", step.inputs[0].type)
+        .alias("Tile", tileClass(tiling->math, shape))
         .taps("Window", shape.window.extents)
         .constant("kGroupRank", shape.groupRank)
         .constant("kTilesM", tiling->tilesM)

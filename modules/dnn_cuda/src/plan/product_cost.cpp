@@ -49,7 +49,7 @@ double warpNanoseconds(const Load& load, const ProductTiling& tiling, const Prod
     const double throughL1 =
         load.depth * (0.151 * load.rows * tiling.warpsN * loadsOfPiece + 0.272 * load.columns * tiling.warpsM);
     const double ofElement = tiling.math == TileMath::Plain ? 0.0969 : tiling.math == TileMath::Split ? 0.0341 : 0;
-    const double ofTile = tiling.math == TileMath::Half ? 4.87 : 12.7;
+    const double ofTile = tiling.math == TileMath::Narrow ? 4.87 : 12.7;
     const double ofRound = 107 + tiling.chunks * tiling.tilesM * (ofTile * tiling.tilesN + 33.1 * loadsOfPiece);
     return 843 + 69.4 * load.blocks + 0.508 * load.traffic + throughL1 +
            ofElement * load.depth * load.rows * load.columns + ofRound * load.rounds + 0.0703 * load.partialSums +
@@ -57,7 +57,9 @@ double warpNanoseconds(const Load& load, const ProductTiling& tiling, const Prod
 }
 
 /// The warpgroup instructions of a slab.
-double stepsOf(const ProductShape& shape) { return real(std::min<std::int64_t>(ceilDiv(shape.channels, 16), 4)); }
+double stepsOf(const ProductShape& shape) {
+    return real(std::min<std::int64_t>(ceilDiv(shape.channels, 2 * shape.pieceDepth), 4));
+}
 
 double warpgroupNanoseconds(const Load& load, const ProductTiling& tiling, const ProductShape& shape) {
     const double ofRow = stepsOf(shape) * (0.0306 + 0.00064 * load.columns) + (shape.takesMoments ? 0.87 : 0);
@@ -65,7 +67,11 @@ double warpgroupNanoseconds(const Load& load, const ProductTiling& tiling, const
     const double refills =
         tiling.refills(shape) ? (load.rounds - load.waves * tiling.stages) / std::max(tiling.stages - 1, 1) : 0;
     const double exchange = tiling.splits > 1 ? 0.132 * load.partialSums : 0;
-    return 404 + 528 * load.waves + 0.717 * load.blocks * tiling.threads() + 0.486 * load.traffic +
+    // Not fitted, but counted: two more products, and the weights' tails.
+    const double splitting =
+        shape.isNarrow() ? 0
+                         : load.depth * load.columns * (0.004 * stepsOf(shape) * load.rows + 0.3) + 150 * load.rounds;
+    return splitting + 404 + 528 * load.waves + 0.717 * load.blocks * tiling.threads() + 0.486 * load.traffic +
            ofRow * load.rows * load.depth + 90 * load.rounds + 63 * refills + meeting + exchange +
            0.0223 * load.partialSums + 0.0865 * load.results + 26.2 * load.resultsOfThread;
 }

@@ -55,10 +55,10 @@ Parts partsOfMatMul(const Step& step) {
     Ints weightStrides = step.inputs[1].layout.broadcastStrides(rank);
     weightStrides.back() = std::exchange(weightStrides[rank - 2], 0);
     const IndexSpace whole = spaceOf(step, {inputStrides, weightStrides});
-    // A batch axis that shares the weights only brings more rows.
+    // A batch axis that shares the weights only brings more rows. In the input's order, the copy engine can bring them.
     Axes groups;
     Axes rows;
-    for (const int axis : step.output.layout.axisOrder()) {
+    for (const int axis : step.inputs[0].layout.axisOrder()) {
         if (axis != rank - 1) (weightStrides[axis] != 0 ? groups : rows).push_back(axis);
     }
     return {whole.select(groups), whole.select(rows), whole.select({}), whole.select({rank - 1})};
@@ -81,9 +81,10 @@ csl::TiledImages imagesOf(const Step& step) {
 }
 
 std::optional<csl::TiledTensor> tiledInputOf(const Step& step, const ProductShape& shape) {
-    const bool halfVectors = shape.element == DataType::Half && step.inputs[0].type == shape.element &&
-                             shape.loadWidth == shape.pieceDepth && shape.weightStrides().back() >= shape.depth;
-    if (!halfVectors || shape.groups > 1 || !std::in_range<int>(shape.rows)) return std::nullopt;
+    const bool hasVectors = (shape.isNarrow() || shape.element == DataType::Float) &&
+                            sizeOf(step.inputs[0].type) == sizeOf(shape.element) &&
+                            shape.loadWidth == shape.pieceDepth && shape.weightStrides().back() >= shape.depth;
+    if (!hasVectors || shape.groups > 1 || !std::in_range<int>(shape.rows)) return std::nullopt;
     const IndexSpace rows = IndexSpace{shape.space.extents, {shape.inputStrides()}}
                                 .select(axisRange(0, shape.space.rank() - 1))
                                 .collapsed();
@@ -92,7 +93,7 @@ std::optional<csl::TiledTensor> tiledInputOf(const Step& step, const ProductShap
         return csl::TiledMatrix{shape.rows, shape.depth, pitch};
     if (!step.is<Convolution>() || step.inputs[0].layout.rank() != 4) return std::nullopt;
     // A tap's last slab multiplies zeros by the next tap's weights, which must therefore be finite.
-    if (shape.channels % csl::kBoxColumns != 0 && !step.inputs[1].isConstant) return std::nullopt;
+    if (shape.channels % shape.slabDepth() != 0 && !step.inputs[1].isConstant) return std::nullopt;
     const csl::TiledImages images = imagesOf(step);
     return images.isDescribable() ? std::optional(images) : std::nullopt;
 }
@@ -100,7 +101,9 @@ std::optional<csl::TiledTensor> tiledInputOf(const Step& step, const ProductShap
 }  // namespace
 
 ProductShape::ProductShape(const Step& step)
-    : element(step.inputs[1].type), pieceDepth(16 / static_cast<int>(sizeOf(element))) {
+    : element(step.inputs[1].type),
+      sum(element == DataType::Int8 ? DataType::Int32 : widened(element)),
+      pieceDepth(16 / static_cast<int>(sizeOf(element))) {
     const auto* convolution = step.as<Convolution>();
     const bool pointwise = convolution == nullptr || isPointwise(convolution->window, step);
     const Parts parts = convolution != nullptr ? partsOfConvolution(step, pointwise) : partsOfMatMul(step);
@@ -133,6 +136,6 @@ const csl::TiledImages* ProductShape::patchable() const {
     return images != nullptr && suits(images->y) && suits(images->x) ? images : nullptr;
 }
 
-std::int64_t ProductShape::slabsOfTap() const { return ceilDiv(channels, csl::kBoxColumns); }
+std::int64_t ProductShape::slabsOfTap() const { return ceilDiv(channels, slabDepth()); }
 
 }  // namespace cv::dnn_cuda

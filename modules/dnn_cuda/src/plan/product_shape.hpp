@@ -23,8 +23,9 @@ struct ProductShape {
     std::int64_t channelPitch = 1;
 
     DataType element = DataType::Float;  ///< what is multiplied: the type of the weights
-    int pieceDepth = 1;                  ///< elements in 16 bytes
-    int loadWidth = 1;                   ///< elements of the input that one load can take
+    DataType sum = DataType::Float;
+    int pieceDepth = 1;  ///< elements in 16 bytes
+    int loadWidth = 1;   ///< elements of the input that one load can take
 
     bool hasConstantWeights = false;
     bool takesMoments = false;  ///< of its rows, for the epilogue
@@ -32,11 +33,14 @@ struct ProductShape {
     /// The input as the copy engine sees it, if that can bring both factors.
     std::optional<csl::TiledTensor> tiledInput;
 
+    /// Whether tensor cores multiply its elements as they are.
+    [[nodiscard]] bool isNarrow() const { return element == DataType::Half || element == DataType::Int8; }
     /// The images, if the engine can bring them in patches.
     [[nodiscard]] const csl::TiledImages* patchable() const;
 
     [[nodiscard]] std::int64_t taps() const { return elementCount(window.extents); }
-    /// The boxes of the copy engine that a tap takes.
+    /// The channels of one of the copy engine's boxes, and the boxes that a tap takes.
+    [[nodiscard]] std::int64_t slabDepth() const { return csl::kBoxBytes / 16 * pieceDepth; }
     [[nodiscard]] std::int64_t slabsOfTap() const;
 
     [[nodiscard]] const Ints& inputStrides() const { return space.strides[space.strides.size() - 2]; }

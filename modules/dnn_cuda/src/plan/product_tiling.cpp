@@ -47,6 +47,11 @@ std::int64_t ProductTiling::weightStages(const ProductShape& shape) const {
     return sharers > 1 || isResident() ? rounds(shape) : stages;
 }
 
+std::int64_t ProductTiling::tailStages(const ProductShape& shape) const {
+    if (!usesWarpgroups() || shape.isNarrow()) return 0;
+    return std::min<std::int64_t>(rounds(shape), 3);
+}
+
 std::int64_t ProductTiling::loads(const ProductShape& shape) const {
     return shape.slabsOfTap() * (math == TileMath::Patches ? 1 : shape.taps());
 }
@@ -77,25 +82,26 @@ bool ProductTiling::refills(const ProductShape& shape) const {
 int ProductTiling::ownRows() const { return ceilDiv(rows() / 8, splits) * 8; }
 
 std::size_t ProductTiling::stagingBytes(const ProductShape& shape) const {
-    const std::size_t sums = sizeOf(widened(shape.element)) * warpsK * rows() * partialPitch(shape);
+    const std::size_t sums = sizeOf(shape.sum) * warpsK * rows() * partialPitch(shape);
     if (!usesWarpgroups()) return std::max(sums, std::size_t{kChunkBytes} * stages * columns() * (warpsK * chunks | 1));
-    const std::size_t slabs = std::size_t{kChunkBytes} * chunks * warpsK *
-                              (weightStages(shape) * columns() + teams * rowStages(shape) * stageRows(shape));
+    const std::size_t slabs =
+        std::size_t{kChunkBytes} * chunks * warpsK *
+        ((weightStages(shape) + tailStages(shape)) * columns() + teams * rowStages(shape) * stageRows(shape));
     if (isResident()) return slabs + sizeof(std::uint64_t) * (1 + teams * stages);
     return std::max(sums, slabs) +
            roundUp(sizeof(std::uint64_t) * (warpsK * (weightStages(shape) + rowStages(shape)) + 1), 32);
 }
 
 std::size_t ProductTiling::sharedBytes(const ProductShape& shape) const {
-    const std::size_t inbox = sizeOf(widened(shape.element)) * splits * warpsK * ownRows() * partialPitch(shape);
+    const std::size_t inbox = sizeOf(shape.sum) * splits * warpsK * ownRows() * partialPitch(shape);
     return stagingBytes(shape) + (splits > 1 ? inbox : 0);
 }
 
 int ProductTiling::registers(const ProductShape& shape) const {
     const int ofMoments = shape.takesMoments ? 4 * tilesM + 12 : 0;
-    if (usesWarpgroups()) return 4 * tilesN + ofMoments + 40;
+    if (usesWarpgroups()) return shape.isNarrow() ? 4 * tilesN + ofMoments + 40 : 8 * tilesN + 96;
     const int wordsOfSum = sizeOf(shape.element) == 8 ? 2 : 1;
-    const int ofTile = math == TileMath::Half ? 4 : math == TileMath::Split ? 8 : 16 * wordsOfSum;
+    const int ofTile = math == TileMath::Narrow ? 4 : math == TileMath::Split ? 8 : 16 * wordsOfSum;
     // The input on its way, which is wider if it is loaded in parts; and, with more rounds, that of the current one.
     const int ofInput = 8 * tilesM * chunks * ((shape.loadWidth == shape.pieceDepth ? 1 : 2) + (stages > 1 ? 1 : 0));
     const int ofRows = 2 * tilesM * (stages > 1 ? 1 + shape.window.rank() : 0);
@@ -114,6 +120,9 @@ bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) con
         return false;
     }
     if (usesWarpgroups()) {
+        // Splitting looks a round ahead, and there is no instruction for 72 columns of bytes.
+        if (!shape.isNarrow() && (isResident() || (refills(shape) && stages < 3))) return false;
+        if (shape.element == DataType::Int8 && columns() == 72) return false;
         return machine.architecture == 90 && shape.tiledInput && tilesM == 1 && warpsM % 4 == 0 && warpsN == 1 &&
                chunks == 2 && weightStages(shape) <= 16L * warpsM && (!isResident() || tilesN % 2 == 0) &&
                splits * sharers <= 8 && shape.rows >= sharers && loads(shape) >= std::int64_t{splits} * warpsK &&
@@ -121,7 +130,7 @@ bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) con
     }
     if (math == TileMath::Split)
         return splits * sharers == 1 && shape.element == DataType::Float && machine.architecture >= 80;
-    return splits * sharers == 1 && (math == TileMath::Half) == (shape.element == DataType::Half);
+    return splits * sharers == 1 && (math == TileMath::Narrow) == shape.isNarrow();
 }
 
 }  // namespace cv::dnn_cuda

@@ -10,7 +10,7 @@
 namespace cv::dnn_cuda {
 
 /// The classes of kernels/tile_math.cuh, and that of kernels/warpgroup_math.cuh, without patches and with.
-enum class TileMath : std::uint8_t { Plain, Half, Split, Warpgroup, Patches };
+enum class TileMath : std::uint8_t { Plain, Narrow, Split, Warpgroup, Patches };
 
 /// How kernels/product.cuh or warpgroup_product.cuh divides a product among blocks and warps.
 struct ProductTiling {
@@ -48,6 +48,8 @@ struct ProductTiling {
     [[nodiscard]] std::int64_t rowBlocks(const ProductShape& shape) const;
     [[nodiscard]] std::int64_t rowsOfBlock(const ProductShape& shape) const;
     [[nodiscard]] std::int64_t weightStages(const ProductShape& shape) const;
+    /// Of kernels/split_slabs.cuh; none unless warpgroups multiply FP32.
+    [[nodiscard]] std::int64_t tailStages(const ProductShape& shape) const;
 
     /// Of warpgroups: the loads of rows over the whole depth, and those of one team; the stages that hold them, and the
     /// rows of a stage and of a load.

@@ -264,7 +264,11 @@ private:
 
 Recipes tunePlan(Launcher& launcher, ChoiceStore& store, const Settings& settings, const Schedule& schedule,
                  const Bindings& bindings) {
-    return Tuner(launcher, store, settings, schedule, bindings).run();
+    const std::size_t scratchBefore = launcher.scratchBytes();
+    Recipes recipes = Tuner(launcher, store, settings, schedule, bindings).run();
+    launcher.shrinkScratch(
+        std::max(scratchBefore, recipes.scratchOffsets(schedule).back()));  // losers may have needed more
+    return recipes;
 }
 
 }  // namespace cv::dnn_cuda

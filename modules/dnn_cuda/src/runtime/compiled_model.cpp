@@ -1,5 +1,7 @@
 #include "runtime/compiled_model.hpp"
 
+#include <cmath>
+
 #include "ops/definition.hpp"
 #include "ops/operator_table.hpp"
 
@@ -8,15 +10,30 @@ namespace {
 
 constexpr std::size_t kMostRequests = 16;
 
+TensorRanges rangesOf(const Model& model, const Calibration& calibration) {
+    TensorRanges ranges;
+    for (const auto& [name, range] : calibration.ranges) {
+        const std::optional<TensorId> id = model.findTensor(name);
+        if (!id) fail("{} has no tensor '{}', so the calibration is for another model", model.source, name);
+        const auto extent = static_cast<float>(std::max(-range.lowest, range.highest));
+        if (!(range.lowest <= range.highest) || !std::isnormal(extent / 256) || !std::isnormal(256 / extent))
+            fail("the calibration's range for '{}', from {} to {}, has no steps", name, range.lowest, range.highest);
+        ranges[*id] = range;
+    }
+    return ranges;
+}
+
 }  // namespace
 
-CompiledModel::CompiledModel(std::shared_ptr<const Model> model, Backend& backend)
-    : model_(std::move(model)), shared_{*model_, backend}, runners_(kMostRequests) {}
+CompiledModel::CompiledModel(std::shared_ptr<const Model> model, Backend& backend, const Calibration& calibration)
+    : model_(std::move(model)), shared_{*model_, backend, rangesOf(*model_, calibration)}, runners_(kMostRequests) {}
 
 std::shared_ptr<GraphRunner> CompiledModel::runnerFor(const Request& request) {
     const std::scoped_lock lock(mutex_);
     if (const auto* known = runners_.find([&](const auto& entry) { return entry.first == request; }))
         return known->second;
+    if (request.precision == Precision::Int8 && shared_.tensorRanges.empty())
+        fail("INT8 needs a calibration; a model that is quantised already runs on integers in FP32 and FP16");
     const Graph& graph = model_->graph;
     const auto runner =
         std::make_shared<GraphRunner>(RunnerContext{shared_, request.precision, request.optimizations}, graph,

@@ -140,10 +140,11 @@ std::shared_ptr<const GraphRunner::Stage> GraphRunner::findStage(const Position&
 GraphRunner::Stage GraphRunner::planStage(const Position& position, const std::vector<TensorType>& slots,
                                           const SlotReader& read) const {
     SharedByRunners& shared = context_.shared;
-    Segment segment = lowerSegment({shared.model, graph_, outputs_, position.frontier, slots, read});
+    Segment segment = lowerSegment({shared.model, graph_, outputs_, position.frontier, slots, read,
+                                    context_.precision == Precision::Int8 ? &shared.tensorRanges : nullptr});
     Stage stage{position.digest, slots, std::move(segment.guards)};
     Schedule schedule =
-        optimize(std::move(segment.program), context_.precision, context_.optimizations, shared.weightRanges);
+        optimize(std::move(segment.program), context_.precision, context_.optimizations, shared.weightFacts);
     const bool narrows = context_.optimizations.has(Optimization::HostNarrowing) && narrowsQuickly();
     for (std::size_t slot = 0; narrows && slot < slots.size(); ++slot) {
         if (slots[slot].residence == Residence::Host) narrowInput(schedule, schedule.inputs[slot]);

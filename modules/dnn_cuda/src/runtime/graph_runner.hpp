@@ -15,9 +15,10 @@ namespace cv::dnn_cuda {
 struct SharedByRunners {
     const Model& model;
     Backend& backend;
+    TensorRanges tensorRanges;
     std::size_t morePlans = 0;
-    std::mutex planning;  ///< guards the ranges
-    WeightRanges weightRanges;
+    std::mutex planning;  ///< guards the facts
+    WeightFacts weightFacts;
     std::mutex hostCode;
 };
 

@@ -27,8 +27,8 @@ const Tensor& requiredInput(const Inputs& inputs, const Model& model, TensorId i
 
 /// What lives on the backend. The forwards in flight share it.
 struct Session::Runtime {
-    Runtime(std::shared_ptr<const Model> source, Backend& backend)
-        : model(std::move(source), backend),
+    Runtime(std::shared_ptr<const Model> source, Backend& backend, const Calibration& calibration)
+        : model(std::move(source), backend, calibration),
           hasHostCode(!model.cpuNodes().empty()),
           converter(backend),
           queues(backend) {}
@@ -46,7 +46,7 @@ struct Session::Runtime {
     }
 
     std::vector<Tensor> forward(Request request, const Inputs& inputs, Queue& queue, Residence residence) {
-        if (request.precision == Precision::Fp16 && !outgrewHalf) {
+        if (request.precision != Precision::Fp32 && !outgrewHalf) {
             std::vector<Tensor> results = run(request, inputs, queue, residence);
             if (!queue.takeOverflow()) return results;
             // A frame that holds inf or NaN raises the flag too, and that says nothing about the next.
@@ -84,7 +84,7 @@ Session::Runtime& Session::runtime() {
     requireSupported(*model_);
     if (!backend_) backend_ = makeBackend(settings_, saved_);
     saved_ = {};
-    runtime_ = std::make_unique<Runtime>(model_, *backend_);
+    runtime_ = std::make_unique<Runtime>(model_, *backend_, settings_.calibration);
     if (!settings_.shapes.empty()) runtime_->model.keepMorePlans(Profile::kMostListed);
     return *runtime_;
 }

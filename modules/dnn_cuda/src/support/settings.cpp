@@ -12,12 +12,13 @@ namespace {
 using namespace std::string_view_literals;
 
 // In the order of the enumerators.
+constexpr std::array kPrecisions{"fp32"sv, "fp16"sv, "int8"sv};
 constexpr std::array kTunings{"off"sv, "normal"sv, "thorough"sv};
 constexpr std::array kOptimizations{
-    "attention"sv, "unread-rows"sv,    "row-tables"sv,     "stem-widening"sv, "group-merging"sv,
-    "gates"sv,     "norm-folding"sv,   "affine-folding"sv, "hoisting"sv,      "split-reductions"sv,
-    "fusion"sv,    "siblings"sv,       "channels-last"sv,  "in-place"sv,      "memory-reuse"sv,
-    "branches"sv,  "host-narrowing"sv, "early-launch"sv,   "libraries"sv,     "graphs"sv};
+    "attention"sv,    "unread-rows"sv,    "row-tables"sv, "stem-widening"sv, "group-merging"sv,    "gates"sv,
+    "norm-folding"sv, "affine-folding"sv, "hoisting"sv,   "integers"sv,      "split-reductions"sv, "fusion"sv,
+    "siblings"sv,     "channels-last"sv,  "in-place"sv,   "memory-reuse"sv,  "branches"sv,         "host-narrowing"sv,
+    "early-launch"sv, "libraries"sv,      "graphs"sv};
 
 std::string_view variable(const char* name) {
     const char* value = std::getenv(name);
@@ -37,6 +38,12 @@ int parseArchitecture(std::string_view text) {
 
 }  // namespace
 
+std::string_view nameOf(Precision precision) { return kPrecisions.at(static_cast<std::size_t>(precision)); }
+
+Precision parsePrecision(std::string_view subject, std::string_view name) {
+    return static_cast<Precision>(parseChoice(subject, name, kPrecisions));
+}
+
 Tuning parseTuning(std::string_view subject, std::string_view name) {
     return static_cast<Tuning>(parseChoice(subject, name, kTunings));
 }
@@ -50,10 +57,10 @@ std::filesystem::path Settings::defaultCacheDirectory() {
 }
 
 void Settings::select(std::string_view name) {
-    constexpr std::array kNames{"fp32"sv, "fp16"sv, "reference"sv};
+    constexpr std::array kNames{"fp32"sv, "fp16"sv, "reference"sv, "int8"sv};
     const std::string_view chosen = kNames[parseChoice("the target", name, kNames)];
-    precision = chosen == "fp16" ? Precision::Fp16 : Precision::Fp32;
     executor = chosen == "reference" ? Executor::Reference : Executor::Gpu;
+    precision = executor == Executor::Gpu ? parsePrecision("the target", chosen) : Precision::Fp32;
 }
 
 Settings Settings::fromEnvironment(const Options& options) {

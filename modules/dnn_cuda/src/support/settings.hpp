@@ -24,6 +24,7 @@ enum class Optimization : std::uint8_t {
     NormFolding,
     AffineFolding,
     Hoisting,
+    Integers,
     SplitReductions,
     Fusion,
     Siblings,
@@ -68,6 +69,8 @@ private:
     unsigned disabled_ = 0;
 };
 
+[[nodiscard]] Precision parsePrecision(std::string_view subject, std::string_view name);
+
 /// Fails, saying what `subject` may be, unless it is "off", "normal" or "thorough".
 [[nodiscard]] Tuning parseTuning(std::string_view subject, std::string_view name);
 
@@ -86,7 +89,7 @@ struct Settings : Options {
 
     [[nodiscard]] static std::filesystem::path defaultCacheDirectory();
 
-    /// Applies "fp32", "fp16" or "reference".
+    /// Applies "fp32", "fp16", "int8" or "reference".
     void select(std::string_view name);
 };
 

@@ -4,11 +4,18 @@
 #include <map>
 #include <string>
 
+#include "opencv2/dnn_cuda/calibration.hpp"
 #include "opencv2/dnn_cuda/types.hpp"
 
 namespace cv::dnn_cuda {
 
-enum class Precision : std::uint8_t { Fp32, Fp16 };
+enum class Precision : std::uint8_t {
+    Fp32,
+    Fp16,
+    Int8,  ///< for the products that Options::calibration covers, and FP16 for the rest
+};
+
+[[nodiscard]] std::string_view nameOf(Precision precision);
 
 enum class Tuning : std::uint8_t {
     Off,  ///< the cost model alone decides
@@ -42,6 +49,8 @@ struct Options {
     /// The profile: by the input's name, or "" for the first, and in the model's order of axes.
     /// An Engine needs none for an input whose size the model declares; a free batch size is then 1.
     std::map<std::string, ShapeRange> shapes{};
+
+    Calibration calibration{};
 
     bool operator==(const Options&) const = default;
 };

@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <variant>
 
-// FP16 tensors for the copy engine (sm_90 on), which brings them to shared memory in boxes of kBoxColumns columns,
-// with the 128-byte swizzle. Pitches count elements, and are multiples of 8.
+// Tensors for the copy engine (sm_90 on), which brings them to shared memory in boxes that are kBoxBytes wide, with the
+// 128-byte swizzle. Pitches count elements, and are multiples of 16 bytes.
 namespace cv::dnn_cuda::csl {
 
-inline constexpr std::int64_t kBoxColumns = 64;
+inline constexpr std::int64_t kBoxBytes = 128;
 
 struct TiledMatrix {
     std::int64_t rows = 0;
@@ -42,7 +42,8 @@ using TiledTensor = std::variant<TiledMatrix, TiledImages, TiledPatches>;
 /// What the engine is told of a tensor. A kernel takes it as a parameter, aligned to 64 bytes.
 using TensorMap = std::array<std::uint64_t, 16>;
 
-/// A box has up to 256 rows.
-[[nodiscard]] TensorMap makeTensorMap(const TiledTensor& tensor, std::int64_t boxRows, const void* address);
+/// A box has up to 256 rows, and an element 1, 2 or 4 bytes.
+[[nodiscard]] TensorMap makeTensorMap(const TiledTensor& tensor, std::int64_t boxRows, const void* address,
+                                      int elementBytes = 2);
 
 }  // namespace cv::dnn_cuda::csl
