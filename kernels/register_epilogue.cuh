@@ -5,27 +5,26 @@
 
 namespace cv::dnn_cuda::kernels {
 
-/// Hands a warp's sums to the body with no shared memory and no barrier. A lane has two columns of each tile, so the
-/// lanes of a row first trade those of neighbouring tiles, until each has Body::kWidth columns of one.
+/// Hands a warp's sums to the body with no shared memory and no barrier. A lane has two sums of a row in each tile. The
+/// weights must be staged in such an order that those of Body::kWidth / 2 successive tiles are neighbouring columns.
 template <class Config, class Body>
 class RegisterEpilogue {
     static constexpr int kWidth = Body::kWidth;
-    static constexpr int kTraders = kWidth / 2;
-    static constexpr int kItems = Config::kTilesN / kTraders;  ///< of a row
+    static constexpr int kTilesOfItem = kWidth / 2;
+    static constexpr int kItems = Config::kTilesN / kTilesOfItem;  ///< of a row
     using Tile = Config::Tile;
     using Sum = Tile::Sum;
     using Sums = SumsWithMoments<Sum, kWidth>;
 
 public:
     /// Starts loading the operands that may be far away.
-    __device__ RegisterEpilogue(const Body& body, const typename Config::Rows& rows)
-        : body_(body), t_(rows.lane % kPiecesPerChunk) {
+    __device__ RegisterEpilogue(const Body& body, const typename Config::Rows& rows) : body_(body) {
 #pragma unroll
         for (int own = 0; own < 2; ++own) {
             const int row = rows.warpM * kTileRows + own * (kTileRows / 2) + rows.lane / kPiecesPerChunk;
             exists_[own] = rows.hasRow(row);
             first_[own] = rows.locateRow(row, body.space);
-            first_[own][Config::kRank - 1] = rows.firstColumn + t_ % kTraders * kTileColumns + t_ / kTraders * kWidth;
+            first_[own][Config::kRank - 1] = rows.firstColumn + rows.lane % kPiecesPerChunk * kWidth;
         }
 #pragma unroll
         for (int i = 0; i < 2 * kItems; ++i) {
@@ -46,7 +45,7 @@ public:
                 at[own][Config::kRank - 1] = column;
                 body_.loadConstants(at[own], loaded_[2 * item + own]);
                 values[own] =
-                    body_.evaluate(at[own], loaded_[2 * item + own], Sums{traded(tiles, item, own), ofRows[own]});
+                    body_.evaluate(at[own], loaded_[2 * item + own], Sums{sumsOf(tiles, item, own), ofRows[own]});
             }
 #pragma unroll
             for (int own = 0; own < 2; ++own) {
@@ -60,34 +59,20 @@ private:
 
     __device__ Coord<Config::kRank> positionOf(int i) const {
         Coord<Config::kRank> at = first_[i % 2];
-        at[Config::kRank - 1] += i / 2 * kTraders * kTileColumns;
+        at[Config::kRank - 1] += i / 2 * kTilesOfItem * kTileColumns;
         return at;
     }
 
     __device__ bool isWanted(int i) const { return exists_[i % 2] && positionOf(i)[Config::kRank - 1] < columns(); }
 
-    __device__ Vec<Sum, kWidth> traded(const Tile (&tiles)[Config::kTilesN], int item, int own) const {
+    __device__ static Vec<Sum, kWidth> sumsOf(const Tile (&tiles)[Config::kTilesN], int item, int own) {
         Vec<Sum, kWidth> sums;
 #pragma unroll
-        for (int i = 0; i < kWidth; ++i) sums[i] = tiles[item * kTraders + i / 2].sums[2 * own + i % 2];
-#pragma unroll
-        for (int distance = 1; distance < kTraders; distance *= 2) {
-            const bool upper = (t_ & distance) != 0;
-#pragma unroll
-            for (int i = 0; i < kWidth; ++i) {
-                if ((i & 2 * distance) != 0) continue;
-                Sum& low = sums[i];
-                Sum& high = sums[i + 2 * distance];
-                const Sum received = __shfl_xor_sync(kAllLanes, upper ? low : high, distance);
-                low = upper ? received : low;
-                high = upper ? high : received;
-            }
-        }
+        for (int i = 0; i < kWidth; ++i) sums[i] = tiles[item * kTilesOfItem + i / 2].sums[2 * own + i % 2];
         return sums;
     }
 
     const Body& body_;
-    int t_;
     bool exists_[2];
     Coord<Config::kRank> first_[2];
     typename Body::Loaded loaded_[2 * kItems] = {};

@@ -43,12 +43,21 @@ public:
         arguments.rows.prefetch();
     }
 
+    /// In the order that RegisterEpilogue needs. The map shows the columns as an image that is `Width` wide, and a tile
+    /// takes a pair of them from each of four of its lines.
+    template <int Width>
     __device__ void requestWeights() const {
-        for (unsigned round = threadIdx.x; round < Config::kWeightStages; round += Config::kThreads) {
+        constexpr int kTiles = Config::kWeightStages * Config::kTilesN;
+        // Neighbours are in different warps, and so ask at the same time.
+        const unsigned first = threadIdx.x % kWarp * (Config::kThreads / kWarp) + threadIdx.x / kWarp;
+        for (unsigned i = first; i < kTiles; i += Config::kThreads) {
+            const unsigned round = i / Config::kTilesN;
+            const int tile = i % Config::kTilesN;
             const auto [tap, channel] = depthOf(arguments_, round / Rows::kTaps, round % Rows::kTaps);
-            arguments_.weights.copyBox(weights(round), weightCounter(),
-                                       tap * static_cast<int>(arguments_.product.channels.value()) + channel,
-                                       static_cast<int>(columnBlock_) * Tiling<Config>::kColumns);
+            const int line = static_cast<int>(columnBlock_) * Tiling<Config>::kColumns / Width + 2 * tile / Width * 4;
+            arguments_.weights.copyPatch(weights(round) + tile * kTileColumns * kSlabPieces, weightCounter(),
+                                         tap * static_cast<int>(arguments_.product.channels.value()) + channel,
+                                         {0, line, 2 * tile % Width});
         }
     }
 
@@ -111,7 +120,7 @@ template <class Config, class Body>
 __device__ void residentProduct(const ResidentProductArguments<Config>& arguments, const Body& body) {
     const Team<Config> team(arguments, body.space);
     __syncthreads();
-    team.requestWeights();
+    team.template requestWeights<Body::kWidth>();
     awaitPrevious();
     team.start();
 #pragma unroll 1

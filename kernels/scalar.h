@@ -38,6 +38,12 @@ inline To convert(From x) {
         if (kSame<To, UInt64> && x >= From(0x1p63)) return x < From(0x1p64) ? static_cast<To>(x) : To(~0ULL);
         if (fabs(x) < From(0x1p63)) return static_cast<To>(static_cast<Int64>(x));
         return static_cast<To>(x > 0 ? ~0ULL >> 1 : x < 0 ? 1ULL << 63 : 0);
+#ifdef __CUDA_ARCH__
+    } else if constexpr (kSame<To, float> && (kSame<From, unsigned char> || kSame<From, signed char>)) {
+        // The instruction for this runs at an eighth of an addition's rate. In 2^23, the lowest bits count ones.
+        constexpr unsigned kBias = Signed<From> ? 128 : 0;
+        return bitCast<float>(0x4b000000U | (static_cast<unsigned char>(x) ^ kBias)) - (0x1p23F + kBias);
+#endif
     } else {
         return static_cast<To>(x);
     }

@@ -32,6 +32,23 @@ template <> struct WordOf<1> { using Type = unsigned char; };
 template <class T, int Width, class Word = WordOf<sizeof(T) * Width>::Type>
 using Words = Vec<Word, sizeof(T) * Width / sizeof(Word)>;
 
+/// A Vec that waits in registers. Left to the compiler, each byte would take one of its own.
+template <class T, int Width>
+struct Packed : Vec<T, Width> {};
+
+template <class T, int Width>
+    requires(sizeof(T) == 1 && Width % 4 == 0)
+struct Packed<T, Width> {
+    Vec<unsigned, Width / 4> words;
+
+    __device__ T operator[](int i) const { return static_cast<T>(__byte_perm(words[i / 4], 0, 0x4440 + i % 4)); }
+};
+
+template <class T, int Width>
+__device__ Packed<T, Width> pack(const Vec<T, Width>& values) {
+    return bitCast<Packed<T, Width>>(values);
+}
+
 /// `address` must be aligned to the vector's size, or to 16 bytes. As whole words, what is loaded needs no
 /// instruction until it is used, so nothing waits for it before then.
 template <int Width, class T>

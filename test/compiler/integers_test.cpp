@@ -27,6 +27,22 @@ TEST_P(QuantizedLayers, MultiplyBytesWithAllThatFollowsFused) {
 
 INSTANTIATE_TEST_SUITE_P(All, QuantizedLayers, testing::ValuesIn(quantizedCases()), kByName);
 
+TEST(Integers, NeverTravelAsSumsWhereTwoProductsMeet) {
+    TestModel m;
+    const auto rounded = [&](const Name& x) {
+        return m.node("DequantizeLinear", {m.node("QuantizeLinear", {x, m.scalar(0.1)}), m.scalar(0.1)});
+    };
+    const Name x = rounded(m.input({1, 16, 4, 4}));
+    const auto branch = [&](std::int64_t side) {
+        const Name weights = m.node("Round", {m.weights({8, 16, side, side}, 9)});
+        return rounded(m.node("Conv", {x, weights}, {{"pads", Ints(4, side / 2)}}));
+    };
+    const Name shortcut = branch(1);
+    const Schedule schedule = m.output(m.node("Add", {shortcut, branch(3)})).schedule();
+    EXPECT_EQ(integerProductsOf(schedule), 2);
+    EXPECT_EQ(std::ranges::find_if(schedule.steps, &Step::isProduct)->output.type, DataType::UInt8);
+}
+
 TEST(Integers, AreNotTakenForWhatOnlyLooksQuantised) {
     for (const bool hasFloatWeights : {false, true}) {
         TestModel m;

@@ -82,6 +82,7 @@ TEST(LayerTable, HasNoTypeWithoutATest) {
     std::set<String> tested;
     for (const LayerForm& form : layerForms()) tested.insert(form.type);
     for (const LayerFamily& family : layerFamilies()) {
+        if (family.types.data() == quantizedLayers().types.data()) continue;  // see QuantizedForms
         for (const LayerType& type : family.types) {
             const String name(type.name);
             EXPECT_EQ(tested.contains(name), dnn::LayerFactory::isLayerRegistered(name)) << name;

@@ -55,16 +55,26 @@ private:
         fail("the layer '{}' has no output {}", layerData(net_, port.layer).name, port.index);
     }
 
+    /// The layer that computes this one's result. Like OpenCV 4, we don't round probabilities that end up as floats.
+    [[nodiscard]] const LayerData& computing(const LayerData& data) const {
+        if (CV_VERSION_MAJOR >= 5 || data.type != "Dequantize" || data.inputs.empty() || data.inputs[0].layer <= 0)
+            return data;
+        const LayerData& source = layerData(net_, data.inputs[0].layer);
+        const bool isSoftmax = source.type == "SoftmaxInt8" || source.type == "SoftMaxInt8";
+        return isSoftmax && isOpenCvsOwn(*net_.getLayer(source.id), source.type) ? source : data;
+    }
+
     void addLayer(int id) {
-        const Ptr<dnn::Layer> instance = net_.getLayer(id);
-        const LayerData& data = layerData(net_, id);
+        const LayerData& own = layerData(net_, id);
+        const LayerData& data = computing(own);
+        const Ptr<dnn::Layer> instance = net_.getLayer(data.id);
         const bool isKnown = findLayerType(data.type) != nullptr && isOpenCvsOwn(*instance, data.type) &&
                              (data.type != kNoiseType || data.params.has("seed"));
         const auto layer =
             std::make_shared<NetLayer>(instance, narrow<int>(data.requiredOutputs.size()),
                                        isKnown ? std::optional(describeLayer(data, *instance)) : std::nullopt,
-                                       data.depth == CV_8S ? DataType::Int8 : DataType::Float);
-        Node node{.op = data.type, .name = data.name, .definition = layer};
+                                       own.depth == CV_8S ? DataType::Int8 : DataType::Float);
+        Node node{.op = data.type, .name = own.name, .definition = layer};
         const std::vector<TensorType> results =
             withContext([&] { return node.label(); },
                         [&] {
@@ -76,8 +86,8 @@ private:
                                 inputs.push_back(types_[node.inputs.emplace_back(tensorAt(port))]);
                             return layer->resultsFor(inputs);
                         });
-        for (const TensorType& result : results) node.outputs.push_back(addTensor({data.name}, result));
-        if (data.requiredOutputs.empty() && !results.empty()) model_.graph.outputs.push_back(node.outputs[0]);
+        for (const TensorType& result : results) node.outputs.push_back(addTensor({own.name}, result));
+        if (own.requiredOutputs.empty() && !results.empty()) model_.graph.outputs.push_back(node.outputs[0]);
         outputs_[id] = node.outputs;
         model_.graph.nodes.push_back(std::move(node));
     }

@@ -1,5 +1,7 @@
 #include "net/read_onnx.hpp"
 
+#include <mutex>
+
 #include "net/errors.hpp"
 #include "net/net_state.hpp"
 #include "ops/operator_table.hpp"
@@ -7,8 +9,25 @@
 namespace cv::dnn_cuda {
 namespace {
 
+constexpr const char* kCudaAlone = "OpenCV can't read this model, so this Net runs on CUDA alone";
+constexpr const char* kMissingType = "DnnCudaMissing";
+
+/// Only OpenCV's own code gets to run it, as Net::quantize does, and must not take the input for the result.
+class MissingLayer : public dnn::Layer {
+public:
+    using Layer::Layer;
+
+    static Ptr<Layer> create(dnn::LayerParams& parameters) { return makePtr<MissingLayer>(parameters); }
+
+    void forward(InputArrayOfArrays, OutputArrayOfArrays, OutputArrayOfArrays) override {
+        CV_Error(cv::Error::StsNotImplemented, kCudaAlone);
+    }
+};
+
 /// For a model that OpenCV rejects: a Net that has its inputs and the names of its outputs, and nothing between them.
 dnn::Net standInFor(const Model& model) {
+    static std::once_flag registered;
+    std::call_once(registered, [] { dnn::LayerFactory::registerLayer(kMissingType, MissingLayer::create); });
     dnn::Net net;
     std::vector<String> inputs;
     inputs.reserve(model.graph.inputs.size());
@@ -25,7 +44,7 @@ dnn::Net standInFor(const Model& model) {
         const String& name = model.tensors[id].name;
         if (net.getLayerId(name) >= 0) continue;
         dnn::LayerParams parameters;
-        const int layer = net.addLayer(name, "Identity", parameters);
+        const int layer = net.addLayer(name, kMissingType, parameters);
         net.connect(0, 0, layer, 0);
         net.registerOutput(name, layer, 0);
     }
@@ -53,8 +72,7 @@ dnn::Net readOnnx(const std::function<onnx::Source()>& open, const std::function
                 CV_Error(cv::Error::StsNotImplemented,
                          "OpenCV can't read ONNX's external data, so this Net runs on CUDA alone");
             net = stock();
-            if (net.empty())
-                CV_Error(cv::Error::StsError, "OpenCV can't read this model, so this Net runs on CUDA alone");
+            if (net.empty()) CV_Error(cv::Error::StsError, kCudaAlone);
         } catch (const std::exception&) {
             if (!model) throw Error(importError);
             requireSupported(*model);

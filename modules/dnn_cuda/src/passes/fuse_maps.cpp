@@ -44,6 +44,24 @@ std::vector<const Expression*> findRowValues(const Program& program) {
     return rows;
 }
 
+/// The values between a product's integer sums and the narrower type that they are brought to. Fused into another
+/// product's epilogue, they would leave those sums to travel through memory in 32 bits.
+std::vector<bool> findScaledSums(const Program& program, const std::vector<std::vector<int>>& readers) {
+    std::vector<bool> scaled(program.values.size());
+    for (const Op& op : program.ops) {
+        const Value& result = program.values[op.output];
+        const auto isVariable = [&](ValueId operand) { return !program.values[operand].constant; };
+        if (!op.is<Map>() || std::ranges::count_if(op.operands, isVariable) != 1) {
+            scaled[op.output] = op.isProduct() && result.type == DataType::Int32;
+            continue;
+        }
+        const ValueId source = *std::ranges::find_if(op.operands, isVariable);
+        scaled[op.output] =
+            scaled[source] && readers[source].size() == 1 && sizeOf(result.type) <= sizeOf(program.values[source].type);
+    }
+    return scaled;
+}
+
 /// Whether `op` can be computed inside the group, which is widened to take it.
 bool admit(Group& group, const Op& op, const Shape& shape, const Expression* row) {
     if (group.members.size() >= kMostMembers) return false;
@@ -128,13 +146,15 @@ private:
 void fuseMaps(Program& program) {
     const auto readers = readersOf(program);
     const auto rows = findRowValues(program);
+    const auto scaledSums = findScaledSums(program, readers);
     std::vector<Group> groups;
     std::vector<std::size_t> groupOf(program.ops.size());
     for (int index = narrow<int>(program.ops.size()) - 1; index >= 0; --index) {
         const Op& op = program.ops[index];
         const std::vector<int>& users = readers[op.output];
         const bool oneGroupReads = std::ranges::all_of(users, [&](int user) {
-            return user != kCaller && onlyLoads(program.ops[user], op.output) && groupOf[user] == groupOf[users[0]];
+            return user != kCaller && onlyLoads(program.ops[user], op.output) && groupOf[user] == groupOf[users[0]] &&
+                   !(scaledSums[op.output] && groups[groupOf[user]].anchor != nullptr);
         });
         if (oneGroupReads && admit(groups[groupOf[users[0]]], op, program.values[op.output].shape, rows[op.output])) {
             groupOf[index] = groupOf[users[0]];

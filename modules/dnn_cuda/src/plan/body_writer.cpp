@@ -146,9 +146,9 @@ private:
 
     std::string translateLoad(std::size_t index) {
         const std::size_t slot = code_[index].operand;
-        emit(loadedMembers_, "Vec<{}, {}> operand{};", deviceType(placeOf(slot).type), widthOf(slot), index);
-        emit(placeOf(slot).isConstant ? constantLoads_ : variableLoads_, "loaded.operand{} = operand{}.load<{}>(at);",
-             index, slot, access(slot));
+        emit(loadedMembers_, "Packed<{}, {}> operand{};", deviceType(placeOf(slot).type), widthOf(slot), index);
+        emit(placeOf(slot).isConstant ? constantLoads_ : variableLoads_,
+             "loaded.operand{} = pack(operand{}.load<{}>(at));", index, slot, access(slot));
         return fmt::format("loaded.operand{}[i]", index);
     }
 

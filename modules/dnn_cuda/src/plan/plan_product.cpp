@@ -144,13 +144,22 @@ Arguments commonArguments(const Step& step, const ProductShape& shape, const Pro
     return common.divisor(ceilDiv(shape.columns, tiling.columns())).divisor(tiling.rowBlocks(shape));
 }
 
+/// The tensor map of the weights. Team::requestWeights says why those that stay are an image.
+Arguments weightMap(const Step& step, const ProductShape& shape, const ProductTiling& tiling, int width) {
+    const std::int64_t pitch = shape.weightStrides().back();
+    if (!tiling.isResident())
+        return Arguments().tensorMap(step.inputs[1], csl::TiledMatrix{shape.columns, shape.depth, pitch},
+                                     tiling.columns());
+    const csl::TiledImages columns{
+        1, shape.columns * pitch, shape.depth, {shape.columns / width, width * pitch}, {width, pitch}};
+    return Arguments().tensorMap(step.inputs[1], csl::TiledPatches{columns, 2}, ProductTiling::kTileColumns / 2);
+}
+
 /// A WarpgroupProductArguments.
-Arguments warpgroupArguments(const Step& step, const ProductShape& shape, const ProductTiling& tiling) {
+Arguments warpgroupArguments(const Step& step, const ProductShape& shape, const ProductTiling& tiling, int width) {
     const Place& input = step.inputs[0];
     const Window filter = filterOf(step, shape);
-    Arguments all;
-    all.tensorMap(step.inputs[1], csl::TiledMatrix{shape.columns, shape.depth, shape.weightStrides().back()},
-                  tiling.columns());
+    Arguments all = weightMap(step, shape, tiling, width);
     Shape starts = filter.rank() > 0 ? pick(step.expression.shape, {0, 2, 3}) : Shape(3, 1);
     Arguments tiles = Arguments().integer(1).integer(1).divisor(1);
     if (tiling.math == TileMath::Patches) {
@@ -272,7 +281,7 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
         .constant("kDepth", step.inputs[1].isConstant && !warpgroups ? narrow<int>(shape.depth) : 0)
         .flag("kConstantWeights", step.inputs[1].isConstant)
         .finish(step, {shape.space, last, width},
-                (warpgroups ? warpgroupArguments : commonArguments)(step, shape, *tiling),
+                warpgroups ? warpgroupArguments(step, shape, *tiling, width) : commonArguments(step, shape, *tiling),
                 tiling->blocks(shape, machine), tiling->sharedBytes(shape));
 }
 
