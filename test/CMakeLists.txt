@@ -48,12 +48,15 @@ if(OpenCV_VERSION_MAJOR GREATER_EQUAL 5)
 endif()
 
 # The manual's examples must compile.
-add_custom_command(OUTPUT examples.cpp
-  COMMAND "${CMAKE_COMMAND}" "-DPAGE=${PROJECT_SOURCE_DIR}/docs/engine.md" -DOUTPUT=examples.cpp
-          -P "${PROJECT_SOURCE_DIR}/cmake/ExtractExamples.cmake"
-  DEPENDS "${PROJECT_SOURCE_DIR}/docs/engine.md"
-  VERBATIM)
-add_library(examples SHARED examples.cpp)
+add_library(examples SHARED)
+foreach(page engine int8)
+  add_custom_command(OUTPUT ${page}_examples.cpp
+    COMMAND "${CMAKE_COMMAND}" "-DPAGE=${PROJECT_SOURCE_DIR}/docs/${page}.md" -DOUTPUT=${page}_examples.cpp
+            -P "${PROJECT_SOURCE_DIR}/cmake/ExtractExamples.cmake"
+    DEPENDS "${PROJECT_SOURCE_DIR}/docs/${page}.md"
+    VERBATIM)
+  target_sources(examples PRIVATE ${page}_examples.cpp)
+endforeach()
 target_link_libraries(examples PRIVATE OpenCVDnnCuda::dnn_cuda)
 target_link_options(examples PRIVATE LINKER:--no-undefined)
 

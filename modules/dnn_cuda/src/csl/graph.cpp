@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "opencv2/dnn_cuda/csl/check.hpp"
+#include "opencv2/dnn_cuda/csl/older_cuda.hpp"
 #include "support/arithmetic.hpp"
 
 namespace cv::dnn_cuda::csl {

@@ -66,7 +66,8 @@ Compiler::Compiler(int architecture, int deviceArchitecture, std::span<const Hea
     const bool hopper = machineCode_ && deviceArchitecture == 90;  // its warpgroup instructions are its own
     options_ = {fmt::format("--gpu-architecture={}_{}{}", machineCode_ ? "sm" : "compute",
                             knownArchitecture(architecture), hopper ? "a" : ""),
-                "--std=c++20", "--device-as-default-execution-space", "--minimal", "--no-cache"};
+                "--std=c++20", "--device-as-default-execution-space", "--minimal"};
+    if (CUDART_VERSION >= 12090) options_.emplace_back("--no-cache");  // earlier ones have no cache of their own
     Digester digester;
     digester.add(version(), options_);
     for (const Header& header : headers) digester.add(digestOf(header.name), digestOf(header.text));

@@ -3,6 +3,7 @@
 #include "opencv2/dnn_cuda/csl/check.hpp"
 #include "opencv2/dnn_cuda/csl/device.hpp"
 #include "opencv2/dnn_cuda/csl/event.hpp"
+#include "opencv2/dnn_cuda/csl/older_cuda.hpp"
 
 namespace cv::dnn_cuda::csl {
 namespace {

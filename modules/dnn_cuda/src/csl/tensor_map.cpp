@@ -4,7 +4,7 @@
 
 #include <cuda.h>
 
-#include "opencv2/dnn_cuda/csl/check.hpp"
+#include "csl/driver.hpp"
 
 namespace cv::dnn_cuda::csl {
 namespace {
@@ -20,16 +20,6 @@ struct Elements {
                             : CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
     }
 };
-
-/// Through the runtime, so that the library loads without a driver.
-template <class Function>
-Function* driverFunction(const char* name) {
-    constexpr unsigned kFirstVersion = 12000;
-    void* function = nullptr;
-    check(cudaGetDriverEntryPointByVersion(name, &function, kFirstVersion, cudaEnableDefault));
-    if (function == nullptr) check(cudaErrorCallRequiresNewerDriver);
-    return reinterpret_cast<Function*>(function);
-}
 
 template <class T, class... Values>
 std::array<T, sizeof...(Values)> arrayOf(Values... values) {

@@ -6,6 +6,7 @@
 
 #include "opencv2/dnn_cuda/csl/disk_cache.hpp"
 #include "opencv2/dnn_cuda/csl/launch.hpp"
+#include "opencv2/dnn_cuda/csl/older_cuda.hpp"
 
 namespace cv::dnn_cuda::csl {
 
