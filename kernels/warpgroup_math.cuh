@@ -123,7 +123,7 @@ template <class Tile, int Count>
 __device__ void fenceTiles(Tile (&tiles)[Count]) {
 #pragma unroll
     for (int i = 0; i < Count; ++i) {
-        if constexpr (Float<typename Tile::Sum>) {
+        if constexpr (Float<typename Tile::Sum>) {  // NOLINT(bugprone-branch-clone): the constraints differ
             asm volatile("" : DNN_CUDA_TILE("+f", i)::"memory");
         } else {
             asm volatile("" : DNN_CUDA_TILE("+r", i)::"memory");

@@ -7,7 +7,6 @@ from . import _native
 from ._engine import Engine
 from ._tensors import LEGACY_STREAM, Library, Torch, is_on_gpu, library_of
 
-
 _CONVERTIBLE = (np.ndarray, np.generic, list, int, float)
 
 

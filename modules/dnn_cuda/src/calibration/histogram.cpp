@@ -59,10 +59,10 @@ Calibration::Range Histogram::leastDivergent() const {
     std::size_t best = kBins;
     double least = std::numeric_limits<double>::infinity();
     double clipped = 0;
-    for (std::size_t end = kBins; total > 0 && end >= steps && clipped <= kMostClipped * total;
-         clipped += counts_[--end]) {
+    for (std::size_t end = kBins; total > 0 && end >= steps && clipped <= kMostClipped * total; --end) {
         const double divergence = divergenceOf(std::span(counts_).first(end), clipped, steps);
         if (divergence < least) std::tie(least, best) = std::tie(divergence, end);
+        clipped += counts_[end - 1];
     }
     const double limit = static_cast<double>(best) * width_;
     return {std::max(range_.lowest, -limit), std::min(range_.highest, limit)};

@@ -56,7 +56,8 @@ private:
     }
 
     /// The layer that computes this one's result. Like OpenCV 4, we don't round probabilities that end up as floats.
-    [[nodiscard]] const LayerData& computing(const LayerData& data) const {
+    [[nodiscard]] const LayerData& computing(int id) const {
+        const LayerData& data = layerData(net_, id);
         if (CV_VERSION_MAJOR >= 5 || data.type != "Dequantize" || data.inputs.empty() || data.inputs[0].layer <= 0)
             return data;
         const LayerData& source = layerData(net_, data.inputs[0].layer);
@@ -66,7 +67,7 @@ private:
 
     void addLayer(int id) {
         const LayerData& own = layerData(net_, id);
-        const LayerData& data = computing(own);
+        const LayerData& data = computing(id);
         const Ptr<dnn::Layer> instance = net_.getLayer(data.id);
         const bool isKnown = findLayerType(data.type) != nullptr && isOpenCvsOwn(*instance, data.type) &&
                              (data.type != kNoiseType || data.params.has("seed"));

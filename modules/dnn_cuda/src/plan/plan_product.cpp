@@ -193,7 +193,7 @@ KernelWriter warpgroupWriter(const Step& step, const ProductShape& shape, const 
         .constant("kTailStages", tiling.tailStages(shape))
         .constant("kRowStages", tiling.rowStages(shape))
         .constant("kStageRows", tiling.stageRows(shape))
-        .constant("kSlabSteps", ceilDiv(channels, 2 * shape.pieceDepth))
+        .constant("kSlabSteps", shape.stepsFor(channels))
         .flag("kRefills", tiling.refills(shape));
 }
 

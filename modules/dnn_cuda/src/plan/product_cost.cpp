@@ -57,9 +57,7 @@ double warpNanoseconds(const Load& load, const ProductTiling& tiling, const Prod
 }
 
 /// The warpgroup instructions of a slab.
-double stepsOf(const ProductShape& shape) {
-    return real(std::min<std::int64_t>(ceilDiv(shape.channels, 2 * shape.pieceDepth), 4));
-}
+double stepsOf(const ProductShape& shape) { return real(std::min<std::int64_t>(shape.stepsFor(shape.channels), 4)); }
 
 double warpgroupNanoseconds(const Load& load, const ProductTiling& tiling, const ProductShape& shape) {
     const double ofRow = stepsOf(shape) * (0.0306 + 0.00064 * load.columns) + (shape.takesMoments ? 0.87 : 0);

@@ -3,6 +3,7 @@
 #include "graph/index_space.hpp"
 #include "graph/schedule.hpp"
 #include "opencv2/dnn_cuda/csl/tensor_map.hpp"
+#include "support/arithmetic.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -42,6 +43,8 @@ struct ProductShape {
     /// The channels of one of the copy engine's boxes, and the boxes that a tap takes.
     [[nodiscard]] std::int64_t slabDepth() const { return csl::kBoxBytes / 16 * pieceDepth; }
     [[nodiscard]] std::int64_t slabsOfTap() const;
+    /// The warpgroup instructions that cover such a depth.
+    [[nodiscard]] std::int64_t stepsFor(std::int64_t elements) const { return ceilDiv(elements, 2L * pieceDepth); }
 
     [[nodiscard]] const Ints& inputStrides() const { return space.strides[space.strides.size() - 2]; }
     [[nodiscard]] const Ints& weightStrides() const { return space.strides.back(); }
