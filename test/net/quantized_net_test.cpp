@@ -39,6 +39,19 @@ FloatNet singleLayer(const std::string& type, const std::vector<Mat>& blobs = {}
             }};
 }
 
+/// Of the layers that OpenCV's later ONNX importers no longer write.
+dnn::Net sumAndInnerProduct() {
+    dnn::Net net = singleLayer("TanH").open();
+    dnn::LayerParams parameters;
+    net.connect(0, 0, net.addLayerToPrev("sum", "Eltwise", parameters), 1);
+    parameters.set("num_output", 10);
+    parameters.set("bias_term", false);
+    parameters.blobs = {Mat(10, 360, CV_32F)};
+    RNG(1).fill(parameters.blobs[0], RNG::UNIFORM, -1, 1);
+    net.addLayerToPrev("product", "InnerProduct", parameters);
+    return net;
+}
+
 Name normalized(M& m, const Name& x) {
     const Name variance = m.constant(floats({16}, std::vector<double>(16, 2)));
     return m.node("BatchNormalization",
@@ -65,6 +78,7 @@ std::vector<FloatNet> floatNets() {
         singleLayer("Shift", {ofChannels}),
         singleLayer("Resize"),
         singleLayer("Resize", {}, "bilinear")};
+    nets.push_back({"sum and inner product", sumAndInnerProduct});
     for (const char* type : {"BNLL", "Mish", "ReLU6", "Softmax", "SoftMax", "Swish"}) nets.push_back(singleLayer(type));
     for (const char* activation : {"Relu", "LeakyRelu", "Sigmoid", "Tanh", "Elu", "Abs"}) {
         nets.push_back(afterConvolution(
