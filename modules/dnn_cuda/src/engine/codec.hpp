@@ -17,9 +17,9 @@ using Json = nlohmann::json;
 [[nodiscard]] Json encodeModel(const Model& model, BlobList& blobs);
 [[nodiscard]] Model decodeModel(const Json& json, const BlobList& blobs);
 
-/// Without the device.
 [[nodiscard]] Json encodeCalibration(const Calibration& calibration);
 [[nodiscard]] Calibration decodeCalibration(const Json& json);
+/// Without the device.
 [[nodiscard]] Json encodeOptions(const Options& options);
 [[nodiscard]] Options decodeOptions(const Json& json);
 [[nodiscard]] Json encodeInterface(const Interface& interface);

@@ -5,8 +5,6 @@
 namespace cv::dnn_cuda {
 namespace {
 
-bool isByte(DataType type) { return type == DataType::Int8 || type == DataType::UInt8; }
-
 bool isAll(const Term& x, double number) {
     return x.constant() != nullptr &&
            std::ranges::all_of(x.constant()->tensor().values<double>(), [&](double value) { return value == number; });

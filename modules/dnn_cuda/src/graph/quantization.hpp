@@ -5,6 +5,8 @@
 // The one spelling of quantised values, which passes/multiply_integers.cpp looks for. Parameters broadcast.
 namespace cv::dnn_cuda {
 
+[[nodiscard]] inline bool isByte(DataType type) { return type == DataType::Int8 || type == DataType::UInt8; }
+
 /// Rounds floats that count steps, adds the zero point and saturates.
 Term quantize(const Term& steps, const Term& zeroPoint, DataType type);
 

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "graph/movement.hpp"
+#include "graph/quantization.hpp"
 #include "passes/passes.hpp"
 #include "passes/patterns.hpp"
 #include "passes/rewriter.hpp"
@@ -20,9 +21,8 @@ std::optional<Quantized> asQuantized(const Term& x) {
     const Op* const op = x.producer();
     if (op == nullptr) return std::nullopt;
     if (applies(x, Opcode::Convert)) {
-        const DataType type = operandOf(x, 0).type();
-        return type == DataType::Int8 || type == DataType::UInt8 ? std::optional(Quantized{operandOf(x, 0)})
-                                                                 : std::nullopt;
+        const Term source = operandOf(x, 0);
+        return isByte(source.type()) ? std::optional(Quantized{source}) : std::nullopt;
     }
     if (op->is<Reshape>() || op->is<Restride>()) {
         std::optional<Quantized> source = asQuantized(inputOf(x, 0));
@@ -177,10 +177,8 @@ private:
 }  // namespace
 
 Program multiplyIntegers(const Program& program, Rounding rounding, WeightSteps& steps) {
-    const auto isBytes = [](const Value& value) {
-        return value.type == DataType::Int8 || value.type == DataType::UInt8;
-    };
-    return std::ranges::any_of(program.values, isBytes) ? IntegerProducts(program, rounding, steps).run() : program;
+    return std::ranges::any_of(program.values, isByte, &Value::type) ? IntegerProducts(program, rounding, steps).run()
+                                                                     : program;
 }
 
 }  // namespace cv::dnn_cuda
