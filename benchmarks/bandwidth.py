@@ -2,8 +2,6 @@
 
 import json
 import math
-import os
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -13,8 +11,8 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from programs import output_of
 
-TOOL = Path(os.environ.get("DNN_CUDA_BUILD", Path(__file__).resolve().parent.parent / "build")) / "bin/dnn-cuda"
 TARGET_SHARE = 0.7
 PICTURES = (8, 64, 256, 256)
 SMALLER = (8, 64, 128, 128)
@@ -86,7 +84,7 @@ def main(chosen: list[str]) -> int:
             if chosen and not name.startswith(tuple(chosen)):
                 continue
             size = write_model(op, given, attributes, Path(folder) / "model.onnx")
-            report = json.loads(subprocess.check_output([str(TOOL), "bench", f"{folder}/model.onnx", "--json"]))
+            report = json.loads(output_of("dnn-cuda", "bench", f"{folder}/model.onnx", "--json"))
             bandwidth = size / report["device_ms"] * 1000
             shares.append(bandwidth / ceiling)
             print(

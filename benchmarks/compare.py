@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 import torch
 import zoo
+from programs import OURS, output_of
 from zoo import Case
 
 HERE = Path(__file__).resolve().parent
-BUILD = Path(os.environ.get("DNN_CUDA_BUILD", HERE.parent / "build"))
 ERROR_LIMITS = {"fp32": 1e-5, "fp16": 4e-3}
 COLUMNS = ["Network", "Target", "Host", "PyTorch", "Gain", "Device", "PyTorch", "Gain"]
 COLUMNS += ["p99", "At 30 fps", "Cold, s", "Warm, s", "Error"]
@@ -39,11 +39,6 @@ def prepare(folder: Path, case: Case) -> None:
     np.save(folder / f"{case}.expected.npy", expected.cpu().numpy())
 
 
-def output_of(program: str, *arguments: object, **environment: str) -> str:
-    command = [str(BUILD / "bin" / program), *map(str, arguments)]
-    return subprocess.check_output(command, env=os.environ | environment, text=True)
-
-
 def relative_error(folder: Path, case: Case, target: str) -> float:
     """In the L2 norm. A detector's boxes and scores each count on their own."""
     files = ["--input", folder / f"{case}.input.npy", "--output", folder / "results"]
@@ -57,8 +52,7 @@ def time_ours(folder: Path, case: Case, target: str) -> Figures:
     """The first program finds the cache empty, and the second finds what the first has left."""
     model = folder / f"{case}.onnx"
     first = json.loads(output_of("dnn-cuda", "bench", model, "--target", target, "--json"))
-    preload = {"LD_PRELOAD": str(BUILD / "lib/libopencv_dnn_cuda.so"), "DNN_CUDA_STRICT": "1"}
-    net = json.loads(output_of("time_net", model, target, *case.shape, **preload))
+    net = json.loads(output_of("time_net", model, target, *case.shape, **OURS))
     return {
         **first,
         **net,

@@ -2,22 +2,13 @@
 
 import argparse
 import json
-import os
-import subprocess
 import tempfile
 from pathlib import Path
 from statistics import median
 
 import zoo
+from programs import OURS, output_of
 from zoo import Case
-
-BUILD = Path(os.environ.get("DNN_CUDA_BUILD", Path(__file__).resolve().parents[1] / "build"))
-OURS = {"LD_PRELOAD": str(BUILD / "lib/libopencv_dnn_cuda.so"), "DNN_CUDA_STRICT": "1"}
-
-
-def output_of(program: str, *arguments: object, **environment: str) -> str:
-    command = [str(BUILD / "bin" / program), *map(str, arguments)]
-    return subprocess.check_output(command, env=os.environ | environment, text=True)
 
 
 def exported(folder: Path, name: str) -> Path:

@@ -5,8 +5,9 @@ import json
 from pathlib import Path
 
 import numpy as np
-from engine import exported, output_of
+from engine import exported
 from PIL import Image
+from programs import output_of
 from zoo import Case
 
 
@@ -23,7 +24,7 @@ def calibrated(folder: Path, case: Case) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=[f"resnet50:{batch}x3x224x224" for batch in (32, 256)])
+    parser.add_argument("cases", nargs="*", default=[f"resnet50:{batch}x3x224x224" for batch in (32, 128)])
     parser.add_argument("--folder", type=Path, required=True, help="keeps the exported models")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)

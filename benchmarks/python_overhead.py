@@ -11,7 +11,8 @@ import cupy
 import cv2
 import numpy as np
 import torch
-from engine import exported, output_of
+from engine import exported
+from programs import output_of
 
 import dnn_cuda
 

@@ -2,12 +2,11 @@
 
 import argparse
 import json
-import os
-import subprocess
 from pathlib import Path
 from statistics import geometric_mean
 
-BUILD = Path(os.environ.get("DNN_CUDA_BUILD", Path(__file__).resolve().parents[1] / "build"))
+from programs import OURS, output_of
+
 MODELS = [
     (["yunet_n_640_640.onnx"], [1, 3, 640, 640]),
     (["yolo-fastest-1.1.weights", "yolo-fastest-1.1.cfg"], [1, 3, 320, 320]),
@@ -15,12 +14,10 @@ MODELS = [
     (["ESPCN_x2.pb"], [1, 1, 360, 640]),
     (["selfie_segmentation.tflite"], [1, 3, 256, 256]),
 ]
-OURS = {"LD_PRELOAD": str(BUILD / "lib/libopencv_dnn_cuda.so"), "DNN_CUDA_STRICT": "1"}
 
 
 def host_milliseconds(arguments: list[object], environment: dict[str, str]) -> float:
-    command = [str(part) for part in [BUILD / "bin/time_net", *arguments]]
-    report = subprocess.check_output(command, env=os.environ | environment, text=True).splitlines()[-1]
+    report = output_of("time_net", *arguments, **environment).splitlines()[-1]
     return float(json.loads(report)["host_ms"])
 
 

@@ -68,6 +68,8 @@ def test_a_pytorch_export_agrees(name, exporter, free, tmp_path):
         torch.manual_seed(1)
         inputs = [value.numpy() for value in network.inputs(network.other_shape if free else network.shape)]
         onnxruntime.InferenceSession(path).run(None, {f"input{index}": value for index, value in enumerate(inputs)})
+    except ImportError:
+        raise
     except Exception as error:
         pytest.skip(f"PyTorch makes no export that ONNX Runtime runs: {str(error)[:200]!r}")
     assert_agrees(path, inputs, tmp_path, network.selects)
