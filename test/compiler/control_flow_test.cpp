@@ -79,12 +79,24 @@ TEST_P(ControlFlow, ALoopRunsAsLongAsItsConditionHolds) {
     }
 }
 
-TEST_P(ControlFlow, ComputedIndicesNeverLeaveTheTensor) {
+TEST_P(ControlFlow, KeepThePlansOfManySegments) {
     TestModel m;
-    const Name at = m.input(Tensor::of(DataType::Int64, {3}, Ints{INT64_MAX, -1, INT64_MIN}));
-    const Name x = m.input(floats({4}, {1, 2, 3, 4}));
-    m.output(m.node("Gather", {x, at})).output(m.node("ScatterElements", {x, at, m.constant(floats({3}, {7, 8, 9}))}));
-    EXPECT_TRUE(isClose(m.run(settingsFor(GetParam())), {floats({3}, {4, 4, 1}), floats({4}, {1, 2, 3, 8})}, kExact));
+    Name x = m.input(floats({2}, {1, 2}));
+    for (int segment = 0; segment < 100; ++segment) x = m.node("Compress", {x, m.node("Greater", {x, m.scalar(0)})});
+    Session session = m.output(x).open(settingsFor(GetParam()));
+    forward(session, m.inputs()[0]);
+    const auto first = session.jobs().at(0).executable;
+    EXPECT_TRUE(isClose(forward(session, m.inputs()[0]), m.inputs(), kExact));
+    EXPECT_EQ(session.jobs().at(0).executable, first);
+}
+
+TEST_P(ControlFlow, ALoopThatNeverEndsIsStoppedAndTheNextRunsAgain) {
+    Settings settings = settingsFor(GetParam());
+    settings.loopLimit = 3;
+    Session session = doubling(1).open(settings);
+    EXPECT_TRUE(
+        failsWith([&] { forward(session, floats({1}, {0})); }, {"Loop '", "more than 3 iterations", "loopLimit"}));
+    EXPECT_TRUE(isClose(forward(session, floats({1}, {20}))[0], floats({1}, {160}), kExact));
 }
 
 INSTANTIATE_ON_EACH_EXECUTOR(ControlFlow);

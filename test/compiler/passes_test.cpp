@@ -139,6 +139,16 @@ TEST(Passes, ComputeOnlyTheRowsThatAreRead) {
     EXPECT_TRUE(isClose(m.run(settingsFor(Executor::Reference)), m.run(plainReference()), kFp32));
 }
 
+TEST(Passes, TakeAChainOfMovesThatIsLongerThanTheStack) {
+    TestModel m;
+    Name x = m.node("Cast", {m.input({6, 10, 8}, DataType::Int8)}, {{"to", 1}});
+    const Name shape = m.ints({6, 10, 8});
+    for (int move = 0; move < 20000; ++move)
+        x = m.node("Reshape", {m.node("Transpose", {x}, {{"perm", Ints{1, 0, 2}}}), shape});
+    m.output(m.node("MatMul", {x, m.weights({8, 8}, 1)})).output(m.node("Relu", {m.node("Transpose", {x})}));
+    EXPECT_EQ(m.schedule(Precision::Fp16).outputs.size(), 2);
+}
+
 TEST(Passes, KeepTheArenaAtTheLiveTensors) {
     constexpr std::size_t kMapBytes = sizeof(float) * 16 * 20 * 20;
     TestModel m;

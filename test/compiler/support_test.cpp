@@ -78,6 +78,25 @@ TEST(ChoiceStore, RecallsTheNearestSizeInAnotherProcess) {
     EXPECT_EQ(ChoiceStore(csl::DiskCache(folder.path()), "another gpu").recall({kind, 100}), std::nullopt);
 }
 
+TEST(ChoiceStore, KeepsItsAnswersForEverNewSizesInLittleMemory) {
+    const Digest kind = digestOf("convolution");
+    ChoiceStore store(csl::DiskCache(), "gpu");
+    std::minstd_rand random;
+    std::map<std::int64_t, Choice> answers;
+    for (int draw = 0; draw < 5000; ++draw) {
+        const auto size = static_cast<std::int64_t>(1 + random() % (1 << random() % 20));
+        if (!store.recall({kind, size})) store.remember({kind, size}, {"product", {draw % 3}});
+        answers.emplace(size, store.recall({kind, size}).value());
+    }
+    EXPECT_LE(store.answers().size(), 100);
+    ChoiceStore restored(csl::DiskCache(), "gpu");
+    restored.restore(store.answers());
+    for (const auto& [size, choice] : answers) {
+        ASSERT_EQ(store.recall({kind, size}), choice) << size;
+        ASSERT_EQ(restored.recall({kind, size}), choice) << size;
+    }
+}
+
 std::string shownOf(std::chrono::milliseconds patience, bool onTerminal) {
     std::array<int, 2> ends{};
     EXPECT_EQ(onTerminal ? openpty(ends.data(), &ends[1], nullptr, nullptr, nullptr) : pipe(ends.data()), 0);

@@ -1,4 +1,4 @@
-#include <fstream>
+
 #include <numeric>
 
 #include "opencv2/dnn_cuda/csl.hpp"
@@ -33,26 +33,6 @@ TEST(HostBuffer, KeepsItsContentsAsItGrowsAndMoves) {
     EXPECT_EQ(moved.size(), 100000);
     EXPECT_EQ(moved.span()[2], 3);
     EXPECT_TRUE(failsWith([] { HostBuffer<int>(SIZE_MAX / 2); }, {"can't allocate"}));
-}
-
-TEST(DiskCache, TreatsDamageAsAMiss) {
-    const TemporaryFolder folder;
-    const DiskCache cache(folder.path() / "new");
-    const std::string value("a\n\0b", 4);
-    EXPECT_EQ(cache.load("key"), std::nullopt);
-    cache.store("key", value);
-    EXPECT_EQ(cache.load("key"), value);
-    EXPECT_EQ(cache.load("other"), std::nullopt);
-    for (const auto& file : std::filesystem::directory_iterator(folder.path() / "new"))
-        std::ofstream(file.path(), std::ios::app) << 'x';
-    EXPECT_EQ(cache.load("key"), std::nullopt);
-}
-
-TEST(DiskCache, DoesWithoutAFolderThatCantBeMade) {
-    const TemporaryFolder folder;
-    const DiskCache cache(folder.write("file", "") + "/cache");
-    cache.store("key", "value");
-    EXPECT_EQ(cache.load("key"), std::nullopt);
 }
 
 TEST(Compiler, CachesBySourceAndHeaders) {

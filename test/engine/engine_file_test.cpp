@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "support/digest.hpp"
 #include "support/engines.hpp"
 #include "support/replace_file.hpp"
 
@@ -112,6 +113,29 @@ TEST_P(EngineFiles, AreRefusedByNameWhenCutOffOrCorrupt) {
             EXPECT_TRUE(failsWith(load(bytes), {"can't load", "damaged"})) << flipped;
         }
     }
+}
+
+TEST_P(EngineFiles, AreRefusedByNameWhenSomethingElseWroteThem) {
+    const auto loadWithIndex = [](const std::string& index) {
+        const Digest digest = digestOf(index);
+        const std::array<std::uint64_t, 5> header{1, 48 + index.size(), index.size(), digest.low, digest.high};
+        const std::string file =
+            "DNNCUDA\n" + std::string(reinterpret_cast<const char*>(header.data()), sizeof header) + index;
+        return [file] { std::ignore = Engine::deserialize(std::as_bytes(std::span(file))); };
+    };
+    // In CBOR these open an array of one item, and a string of indefinite length.
+    EXPECT_TRUE(failsWith(loadWithIndex(std::string(1000000, '\x81')), {"can't load", "nested"}));
+    EXPECT_TRUE(failsWith(loadWithIndex(std::string(1000000, '\x7f')), {"can't load", "malformed"}));
+    // {"blobs": [{"bytes": 1e30}]}
+    EXPECT_TRUE(failsWith(loadWithIndex("\xa1\x65"
+                                        "blobs\x81\xa1\x65"
+                                        "bytes\xfa\x71\x49\xf2\xca"),
+                          {"can't load", "number"}));
+}
+
+TEST_P(EngineFiles, KeepTheirLimitOfIterations) {
+    engineOf(scaling(2), {.loopLimit = 7}).save(file_);
+    EXPECT_EQ(Engine::load(file_).options().loopLimit, 7);
 }
 
 TEST_P(EngineFiles, OfVersion1OpenWithEachKindOfAttribute) {

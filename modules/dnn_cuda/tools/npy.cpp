@@ -48,6 +48,7 @@ Tensor parse(const Snapshot& file) {
     Shape shape;
     for (const std::string_view extent : splitAt(field(header, "shape", "(", ")"), ", L"))
         shape.push_back(parseCount(extent).value_or(-1));
+    requireWithinLimits(shape);
     Axes order = axisRange(0, rankOf(shape));
     if (field(header, "fortran_order", ":", ",}").find("True") != std::string_view::npos) std::ranges::reverse(order);
 

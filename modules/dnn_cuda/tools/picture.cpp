@@ -31,7 +31,7 @@ private:
 /// One for each segment.
 std::vector<Schedule> schedulesOf(const Blueprint& blueprint, const Inputs& inputs) {
     RecordingBackend backend;
-    CompiledModel model(blueprint.model, backend, blueprint.options.calibration);
+    CompiledModel model(blueprint.model, backend, blueprint.options);
     const Settings settings = Settings::fromEnvironment(blueprint.options);
     const dnn_cuda::Request request{settings.precision, settings.optimizations, blueprint.model->graph.outputs};
     if (!model.resultsFor(request,

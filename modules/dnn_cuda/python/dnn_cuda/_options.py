@@ -55,6 +55,7 @@ class Options:
     strict: bool = False
     workspace_limit: int | None = None
     memory_limit: int | None = None
+    loop_limit: int | None = None
     shapes: Mapping[str, Shape | Sequence[Shape]] = field(default_factory=dict)
     calibration: str | PathLike[str] | None = None
     model_channels: Channels = "first"

@@ -69,6 +69,7 @@ Options optionsOf(nb::handle options) {
     read(options, "strict", made.strict);
     read(options, "workspace_limit", made.workspaceLimit);
     read(options, "memory_limit", made.memoryLimit);
+    read(options, "loop_limit", made.loopLimit);
     for (const auto [name, range] : nb::dict(options.attr("shapes")))
         made.shapes[nb::str(name).c_str()] = rangeOf(range);
     return made;

@@ -12,8 +12,11 @@ constexpr int kVersion = 1;
 
 Calibration parseTable(std::string_view text) {
     constexpr int kDeepest = 8;
-    const auto limitDepth = [](int depth, Json::parse_event_t, const Json&) {
-        if (depth > kDeepest) fail("it is no calibration table");
+    constexpr int kMostObjects = 64;  // the parser looks at all of its siblings after each
+    int objects = 0;
+    const auto limitDepth = [&](int depth, Json::parse_event_t event, const Json&) {
+        if (depth > kDeepest || (event == Json::parse_event_t::object_start && ++objects > kMostObjects))
+            fail("it is no calibration table");
         return true;
     };
     const Json json = Json::parse(text, limitDepth);
@@ -26,7 +29,7 @@ Calibration parseTable(std::string_view text) {
 }  // namespace
 
 Calibration Calibration::load(const std::filesystem::path& file) {
-    const Snapshot content = Snapshot::ofFile(file);
+    const Snapshot content = Snapshot::ofFile(file, limits::kTableBytes);
     return withContext([&] { return fmt::format("can't load '{}'", file.string()); },
                        [&] {
                            try {

@@ -21,6 +21,13 @@ int currentDevice() {
     return device;
 }
 
+std::size_t freeMemory() {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total));
+    return free;
+}
+
 std::optional<std::string> whyNoDevice(int device) {
     int driver = 0;
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) return "no NVIDIA driver is installed";

@@ -8,11 +8,27 @@
 
 #include "engine/blob_list.hpp"
 #include "engine/blueprint.hpp"
+#include "support/arithmetic.hpp"
 #include "support/text.hpp"
 
 namespace cv::dnn_cuda {
 
-using Json = nlohmann::json;
+/// The library would cast any number to any other.
+template <class T, class = void>
+struct CheckingSerializer : nlohmann::adl_serializer<T> {};
+
+template <class T>
+struct CheckingSerializer<T, std::enable_if_t<std::is_integral_v<T> && !std::is_same_v<T, bool>>>
+    : nlohmann::adl_serializer<T> {
+    template <class Value>
+    static void from_json(const Value& json, T& number) {
+        number = json.is_number_unsigned() ? narrow<T>(json.template get_ref<const std::uint64_t&>())
+                                           : narrow<T>(json.template get_ref<const std::int64_t&>());
+    }
+};
+
+using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t, std::uint64_t, double,
+                                  std::allocator, CheckingSerializer>;
 
 [[nodiscard]] Json encodeModel(const Model& model, BlobList& blobs);
 [[nodiscard]] Model decodeModel(const Json& json, const BlobList& blobs);

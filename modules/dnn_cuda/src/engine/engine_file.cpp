@@ -3,6 +3,7 @@
 #include <bit>
 #include <fstream>
 
+#include "engine/cbor.hpp"
 #include "engine/codec.hpp"
 #include "support/arithmetic.hpp"
 #include "support/parallel.hpp"
@@ -120,7 +121,7 @@ EngineFile::EngineFile(const Snapshot& file, std::string name) {
     const auto content = std::make_shared<Content>(Content{std::move(name)});
     content->reading([&] {
         const Header header = checkedHeader(file.bytes());
-        content->index = Json::from_cbor(file.bytes().substr(sizeof header, header.indexBytes));
+        content->index = parseCbor(file.bytes().substr(sizeof header, header.indexBytes));
         std::string_view rest = file.bytes().substr(sizeof header + header.indexBytes);
         for (const Json& entry : content->index.at("blobs")) {
             const std::string_view bytes = rest.substr(0, entry.at("bytes"));

@@ -66,7 +66,7 @@ EngineState::EngineState(Blueprint source, const SavedTuning& saved)
       request{blueprint.options.precision, settings.optimizations, wrapped.model->graph.outputs},
       hasHostPlan(request.precision != Precision::Fp32 && !wrapped.frames),
       backend(makeBackend(settings, saved)),
-      compiled(wrapped.model, *backend, settings.calibration) {
+      compiled(wrapped.model, *backend, settings) {
     reportCpuNodes(compiled.cpuNodes(), settings);
     Rehearsal rehearsal{request, {}, std::vector(inputCount(), Residence::Device), hasHostPlan};
     for (std::size_t i = 0; i < inputCount(); ++i) {

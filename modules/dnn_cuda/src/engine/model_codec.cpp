@@ -22,7 +22,11 @@ auto decodeEach(const Json& list, const Decode& decode) {
 
 Json encodeTensorType(const TensorType& type) { return {{"type", nameOf(type.type)}, {"shape", type.shape}}; }
 
-TensorType decodeTensorType(const Json& json) { return {decodeType(json.at("type")), json.at("shape")}; }
+TensorType decodeTensorType(const Json& json) {
+    TensorType type{decodeType(json.at("type")), json.at("shape")};
+    requireWithinLimits(type.shape);
+    return type;
+}
 
 /// A value of a variant is an object whose one key names its kind.
 Json tagged(const char* kind, Json value) { return Json::object({{kind, std::move(value)}}); }
@@ -105,8 +109,11 @@ public:
         const auto initializer = [&](const Json& entry) {
             return std::pair(id(entry.at("id"), 0), constant(entry.at("value")));
         };
-        return {ids(json.at("inputs"), 0), ids(json.at("outputs"), 0), decodeEach(json.at("initializers"), initializer),
-                decodeEach(json.at("nodes"), [&](const Json& one) { return node(one); })};
+        Graph graph{ids(json.at("inputs"), 0), ids(json.at("outputs"), 0),
+                    decodeEach(json.at("initializers"), initializer),
+                    decodeEach(json.at("nodes"), [&](const Json& one) { return node(one); })};
+        sortNodes(graph);
+        return graph;
     }
 
 private:
@@ -162,9 +169,10 @@ private:
                   ids(json.at("inputs"), kAbsent),
                   ids(json.at("outputs"), kAbsent),
                   {},
-                  ids(json.at("captures"), 0),
+                  {},
                   json.contains("layer") ? layer(json["layer"]) : nullptr};
         for (const auto& [name, value] : json.at("attributes").items()) node.attributes.emplace(name, attribute(value));
+        node.findCaptures();
         return node;
     }
 
@@ -192,6 +200,9 @@ Model decodeModel(const Json& json, const BlobList& blobs) {
     };
     Model model{.tensors = decodeEach(json.at("tensors"), tensor)};
     model.graph = Decoder(blobs, model.tensors.size()).graph(json.at("graph"));
+    requireWithinLimits(model.graph);
+    if (const std::vector<TensorId> missing = freeTensorsOf(model.graph); !missing.empty())
+        fail("nothing defines the tensor '{}'", model.tensors[missing[0]].name);
     return model;
 }
 

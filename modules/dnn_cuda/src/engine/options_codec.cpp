@@ -79,6 +79,7 @@ Json encodeOptions(const Options& options) {
         {"precision", kPrecision(options.precision)}, {"tuning", kTuning(options.tuning)},   {"strict", options.strict},
         {"workspace_limit", options.workspaceLimit},  {"memory_limit", options.memoryLimit}, {"shapes", shapes}};
     if (!options.calibration.ranges.empty()) json["calibration"] = encodeCalibration(options.calibration);
+    if (options.loopLimit != Options().loopLimit) json["loop_limit"] = options.loopLimit;
     return json;
 }
 
@@ -91,6 +92,7 @@ Options decodeOptions(const Json& json) {
     for (const auto& [name, range] : json.at("shapes").items())
         options.shapes[name] = {range.at("min"), range.at("opt"), range.at("max"), range.at("step")};
     if (json.contains("calibration")) options.calibration = decodeCalibration(json["calibration"]);
+    options.loopLimit = json.value("loop_limit", options.loopLimit);
     return options;
 }
 

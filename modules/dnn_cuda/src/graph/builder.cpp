@@ -42,8 +42,8 @@ const Constant* Term::constant() const {
 const Op* Term::producer() const { return value().producer < 0 ? nullptr : &builder_->ops_[value().producer]; }
 
 Term Builder::addValue(Value value) {
-    constexpr std::size_t kHighestRank = 32;
-    if (value.shape.size() > kHighestRank) fail("a tensor of more than {} axes is not supported", kHighestRank);
+    requireWithinLimits(value.shape);
+    budget_.spendOnOperation();
     values_.push_back(std::move(value));
     return {*this, narrow<ValueId>(values_.size() - 1)};
 }
@@ -65,22 +65,23 @@ Term Builder::constant(Constant constant) {
 }
 
 Term Builder::add(Op op, DataType type, Shape shape) {
+    requireWithinLimits(shape);
     if (elementCount(shape) == 0) return constant(Tensor::zeros(type, std::move(shape)));
     const std::vector<ValueId> reads = op.reads();
+    const Digest key = Digester().add(digestOfWork(op), reads, type, shape).finish();
+    if (const auto known = known_.find(key); known != known_.end()) return {*this, known->second};
+
     std::vector<Constant> constants;
     for (const ValueId read : reads) {
         if (const Constant* known = Term(*this, read).constant()) constants.push_back(*known);
     }
-    if (constants.size() == reads.size()) return constant(fold(op, std::move(constants), type, shape));
-
-    const Digest key = Digester().add(digestOfWork(op), reads, type, shape).finish();
-    const auto [entry, isNew] = known_.try_emplace(key, narrow<ValueId>(values_.size()));
-    if (isNew) {
-        op.output = addValue({type, std::move(shape), std::nullopt, narrow<int>(ops_.size())}).id();
-        op.origin = origin_;
-        ops_.push_back(std::move(op));
+    if (constants.size() == reads.size()) {
+        budget_.spendOnFolding(op, constants, shape);
+        return {*this, known_[key] = constant(fold(op, std::move(constants), type, shape)).id()};
     }
-    return {*this, entry->second};
+    op.output = known_[key] = addValue({type, std::move(shape), std::nullopt, narrow<int>(ops_.size())}).id();
+    op.origin = origin_;
+    return {*this, ops_.emplace_back(std::move(op)).output};
 }
 
 Term Builder::add(Primitive primitive, const Terms& inputs, DataType type, Shape shape) {
@@ -89,8 +90,11 @@ Term Builder::add(Primitive primitive, const Terms& inputs, DataType type, Shape
     return add(std::move(op), type, std::move(shape));
 }
 
-Program Builder::finish(const Terms& outputs) const {
-    Program program{{values_.begin(), values_.end()}, {ops_.begin(), ops_.end()}, inputs_, {}};
+Program Builder::finish(const Terms& outputs) {
+    Program program{{std::move_iterator(values_.begin()), std::move_iterator(values_.end())},
+                    {std::move_iterator(ops_.begin()), std::move_iterator(ops_.end())},
+                    inputs_,
+                    {}};
     for (const Term& output : outputs) program.outputs.push_back(output.id());
     removeDeadOps(program);
     return program;

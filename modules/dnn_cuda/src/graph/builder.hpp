@@ -1,9 +1,10 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <string>
+#include <unordered_map>
 
+#include "graph/budget.hpp"
 #include "graph/program.hpp"
 
 namespace cv::dnn_cuda {
@@ -70,7 +71,10 @@ public:
     /// Names the node that later operations come from.
     void setOrigin(std::string origin) { origin_ = std::move(origin); }
 
-    [[nodiscard]] Program finish(const Terms& outputs) const;
+    [[nodiscard]] Budget& budget() { return budget_; }
+
+    /// Its terms mean nothing afterwards.
+    [[nodiscard]] Program finish(const Terms& outputs);
 
 private:
     friend class Term;
@@ -80,8 +84,9 @@ private:
     std::deque<Value> values_;
     std::deque<Op> ops_;
     std::vector<ValueId> inputs_;
-    std::map<Digest, ValueId> known_;
+    std::unordered_map<Digest, ValueId, HashDigest> known_;
     std::string origin_;
+    Budget budget_;
 };
 
 /// The axis among `rank` that a possibly negative number means.

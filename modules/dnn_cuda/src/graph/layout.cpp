@@ -9,6 +9,7 @@
 #include <fmt/ranges.h>
 
 #include "support/arithmetic.hpp"
+#include "support/limits.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -16,11 +17,21 @@ std::int64_t elementCount(std::span<const std::int64_t> shape) {
     std::int64_t count = 1;
     bool empty = false;
     for (const std::int64_t extent : shape) {
-        if (extent < 0) fail("the shape {} has a negative extent", toString({shape.begin(), shape.end()}));
+        if (extent < 0) refuse("the shape {} has a negative extent", toString({shape.begin(), shape.end()}));
         empty = empty || extent == 0;
         count = checkedProduct(count, std::max<std::int64_t>(extent, 1));
     }
     return empty ? 0 : count;
+}
+
+void requireWithinLimits(const Shape& shape) {
+    limits::kRank.require(shape.size());
+    std::int64_t count = elementCount(shape);
+    if (count == 0) {
+        count = 1;
+        for (const std::int64_t extent : shape) count *= std::max<std::int64_t>(extent, 1);
+    }
+    withContext([&] { return "the shape " + toString(shape); }, [&] { limits::kElements.require(count); });
 }
 
 std::string toString(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }

@@ -19,6 +19,9 @@ using Axes = std::vector<int>;
 /// Fails on a negative extent, and on a product out of range.
 [[nodiscard]] std::int64_t elementCount(std::span<const std::int64_t> shape);
 
+/// Fails if a tensor can't have it. No product of its extents then comes near overflowing.
+void requireWithinLimits(const Shape& shape);
+
 /// As in "[1, 3, 224, 224]".
 [[nodiscard]] std::string toString(const Shape& shape);
 

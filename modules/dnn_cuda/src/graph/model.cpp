@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "support/fail.hpp"
+#include "support/limits.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -43,6 +44,11 @@ std::vector<const Graph*> Node::subgraphs() const {
     return graphs;
 }
 
+void Node::findCaptures() {
+    captures.clear();
+    for (const Graph* graph : subgraphs()) captures = joined(std::move(captures), freeTensorsOf(*graph));
+}
+
 void sortNodes(Graph& graph) {
     std::vector<Node>& nodes = graph.nodes;
     std::unordered_map<TensorId, std::size_t> producers;
@@ -70,9 +76,21 @@ void sortNodes(Graph& graph) {
         }
     }
     if (const auto stuck = std::ranges::find_if(awaited, std::identity{}); stuck != awaited.end()) {
-        fail("{} depends on a cycle", nodes[stuck - awaited.begin()].label());
+        refuse("{} depends on a cycle", nodes[stuck - awaited.begin()].label());
     }
     nodes = std::move(sorted);
+}
+
+void requireWithinLimits(const Graph& graph) {
+    std::size_t nodes = 0;
+    std::vector<const Graph*> level{&graph};
+    for (int depth = 1; !level.empty(); ++depth) {
+        limits::kNesting.require(depth);
+        for (const Graph* one : std::exchange(level, {})) {
+            limits::kNodes.require(nodes += one->nodes.size());
+            for (const Node& node : one->nodes) level = joined(std::move(level), node.subgraphs());
+        }
+    }
 }
 
 std::vector<TensorId> freeTensorsOf(const Graph& graph) {

@@ -44,6 +44,9 @@ struct Node {
     [[nodiscard]] std::vector<TensorId> reads() const;
 
     [[nodiscard]] std::vector<const Graph*> subgraphs() const;
+
+    /// Once it has its attributes.
+    void findCaptures();
 };
 
 struct Graph {
@@ -55,6 +58,9 @@ struct Graph {
 
 /// Puts each node after those that it reads from, and otherwise keeps their order. Fails on a cycle.
 void sortNodes(Graph& graph);
+
+/// Fails on too many nodes, or graphs that are nested too deeply.
+void requireWithinLimits(const Graph& graph);
 
 /// What the graph reads but does not define.
 [[nodiscard]] std::vector<TensorId> freeTensorsOf(const Graph& graph);

@@ -39,6 +39,7 @@ Term restride(const Term& x, StridedView view) {
 
 Term reshape(const Term& x, const Shape& shape) {
     if (shape == x.shape()) return x;
+    requireWithinLimits(shape);
     if (elementCount(shape) != x.count()) fail("can't reshape {} to {}", toString(x.shape()), toString(shape));
     if (isReshaped(x)) return reshape(sourceOf(x), shape);
     if (x.count() > 0) {
@@ -101,6 +102,7 @@ Term mergeAxes(const Term& x, int axis, int count) {
 }
 
 Term expand(const Term& x, const Shape& shape) {
+    requireWithinLimits(shape);
     const Term source = withRank(x, rankOf(shape));
     if (broadcastShapes(source.shape(), shape) != shape) {
         fail("can't broadcast {} to {}", toString(x.shape()), toString(shape));
@@ -117,7 +119,7 @@ Term slice(const Term& x, int axis, std::int64_t start, std::int64_t count, std:
     axis = x.normalizeAxis(axis);
     if (count <= 1) step = 1;
     const auto inside = [&](std::int64_t index) { return index >= 0 && index < x.extent(axis); };
-    if (count < 0 || (count > 0 && !(inside(start) && inside(start + (count - 1) * step)))) {
+    if (count < 0 || (count > 0 && !(inside(start) && inside(checkedSum(start, checkedProduct(count - 1, step)))))) {
         fail("axis {} of {} has no {} elements from {} on", axis, toString(x.shape()), count, start);
     }
     StridedView view = wholeOf(x);
@@ -145,7 +147,7 @@ Term concat(const Terms& parts, int axis) {
             fail("can't concatenate {} {} and {} {} on axis {}", nameOf(first.type()), toString(first.shape()),
                  nameOf(part.type()), toString(part.shape()), axis);
         }
-        shape[axis] += part.extent(axis);
+        shape[axis] = checkedSum(shape[axis], part.extent(axis));
     }
     return first.builder().add(Concat{axis}, used, first.type(), shape);
 }
@@ -156,6 +158,7 @@ Term stack(Terms parts, int axis) {
 }
 
 Term iota(Builder& builder, std::int64_t count, DataType type) {
+    builder.budget().spendOnConstant({count});
     const auto recipe = [count, type](const std::vector<Tensor>&) {
         Ints values(count);
         std::iota(values.begin(), values.end(), 0);
@@ -211,7 +214,7 @@ Term padConstant(const Term& x, const Ints& before, const Ints& after, const Arg
     Term inside = x.builder().scalar(DataType::Bool, 1.0);
     for (int axis = 0; axis < x.rank(); ++axis) {
         if (before[axis] == 0 && after[axis] == 0) continue;
-        shape[axis] += before[axis] + after[axis];
+        shape[axis] = checkedSum(shape[axis], checkedSum(before[axis], after[axis]));
         const Term index = alongAxis(iota(x.builder(), shape[axis], DataType::Int32), axis, x.rank()) - before[axis];
         inside = inside & (index >= 0) & (index < x.extent(axis));
         axes.push_back(axis);

@@ -29,7 +29,7 @@ Tensor Tensor::borrow(DataType type, Shape shape, const void* elements, Residenc
 template <class T>
 Tensor Tensor::of(DataType type, Shape shape, const std::vector<T>& values) {
     if (std::cmp_not_equal(values.size(), elementCount(shape))) {
-        fail("{} values don't fill the shape {}", values.size(), toString(shape));
+        refuse("{} values don't fill the shape {}", values.size(), toString(shape));
     }
     Tensor tensor = zeros(type, std::move(shape));
     tensor.write(offsetsOf(tensor.layout), values.data());

@@ -1,7 +1,6 @@
 // The blobs are the weights of the state, those of the input, the bias and the first states. Each stacks its
 // directions.
 #include "layers/layer_table.hpp"
-#include "ops/recurrent.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -83,7 +82,7 @@ private:
 
 Outputs lstm(LayerCtx c) {
     const Term x = sequenceOf(c);
-    requireFewSteps(x.extent(0));
+    const Budget::Unrolling unrolling(c.builder().budget(), x.extent(0));
     Terms outputs;
     Terms memories;
     for (std::int64_t direction = 0; direction < directionsOf(c, 4); ++direction) {

@@ -23,6 +23,7 @@ PaddedWindow windowOf(LayerCtx c, const Shape& extents, const Shape& covered) {
     PaddedWindow padded{
         {extents, perAxis(c, "stride", rank, 1), perAxis(c, "dilation", rank, 1), perAxis(c, "pads_begin", rank, 0)},
         perAxis(c, "pads_end", rank, 0)};
+    padded.requireSound();
     const std::string_view mode = c.choice("pad_mode", {"explicit", "SAME", "VALID"});
     for (int axis = 0; axis < rank && mode != "explicit"; ++axis) {
         const std::int64_t stride = padded.window.strides[axis];
@@ -33,7 +34,7 @@ PaddedWindow windowOf(LayerCtx c, const Shape& extents, const Shape& covered) {
     return padded;
 }
 
-Shape spatialResult(LayerCtx c) { return pick(c.resultShape(), axisRange(2, rankOf(c.resultShape()))); }
+Shape spatialResult(LayerCtx c) { return pick(c.resultShape(), axisRange(2, c.input(0).rank())); }
 
 /// How far the last of some positions of a window reaches beyond what it slides over.
 Ints overhangOf(const PaddedWindow& padded, const Shape& positions, const Shape& covered) {

@@ -60,6 +60,8 @@ dnn::Net readOnnx(const std::function<onnx::Source()>& open, const std::function
         std::string importError;
         try {
             model = onnx::importModel(source);
+        } catch (const Refusal&) {
+            throw;  // OpenCV's importer trusts what a file says of its sizes
         } catch (const Error& error) {
             importError = error.what();
         }

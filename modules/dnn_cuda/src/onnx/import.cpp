@@ -3,15 +3,14 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "onnx/functions.hpp"
 #include "onnx/schema.hpp"
 #include "onnx/tensor_reader.hpp"
 #include "support/arithmetic.hpp"
+#include "support/limits.hpp"
 
 namespace cv::dnn_cuda::onnx {
 namespace {
-
-constexpr int kDeepestNesting = 64;
-constexpr std::size_t kMostNodes = 1'000'000;
 
 using Attributes = decltype(Node::attributes);
 
@@ -54,7 +53,7 @@ struct Scope {
     }
 
     [[nodiscard]] int depthWithin() const {
-        if (depth == kDeepestNesting) fail("graphs and functions are nested more than {} deep", kDeepestNesting);
+        limits::kNesting.require(depth + 1);
         return depth + 1;
     }
 };
@@ -62,25 +61,19 @@ struct Scope {
 class Importer {
 public:
     Importer(const Snapshot& file, std::optional<std::filesystem::path> folder)
-        : root_(file.bytes()), tensors_(file, std::move(folder)) {}
+        : root_(file.bytes()), tensors_(file, std::move(folder)), functions_(root_) {}
 
     Model run() && {
         if (!root_.has(model_proto::kGraph)) fail("it holds no graph: it is cut off, or not ONNX");
         if (!root_.has(model_proto::kOpsetImport)) fail("it names no operator set: it is cut off, or not ONNX");
-        for (Message& function : root_.children(model_proto::kFunctions)) {
-            using namespace function_proto;
-            const FunctionName name{function.bytes(kDomain), function.bytes(kName), function.bytes(kOverload)};
-            functions_.emplace(name, std::move(function));
-        }
         const Scope top{.opset = standardOpset(root_.children(model_proto::kOpsetImport)).value_or(1)};
         model_.graph = readGraph(root_.child(model_proto::kGraph), top);
         if (model_.graph.outputs.empty()) fail("it has no outputs");
+        requireWithinLimits(model_.graph);
         return std::move(model_);
     }
 
 private:
-    using FunctionName = std::tuple<std::string_view, std::string_view, std::string_view>;
-
     TensorId define(Scope& scope, std::string_view name) {
         if (name.empty()) return kAbsent;
         const auto id = narrow<TensorId>(model_.tensors.size());
@@ -104,6 +97,8 @@ private:
                                     [&] { return dataTypeOfCode(code); });
         }
         if (!tensor.has(kShape)) return id;
+        withContext([&] { return fmt::format("tensor '{}'", info.name); },
+                    [&] { limits::kRank.require(tensor.child(kShape).count(shape_proto::kDim)); });
         Shape& shape = info.shape.emplace();
         for (const Message& dim : tensor.child(kShape).children(shape_proto::kDim)) {
             shape.push_back(dim.has(shape_proto::kDimValue) ? std::max(dim.integer(shape_proto::kDimValue), kFreeExtent)
@@ -142,18 +137,16 @@ private:
             for (const std::string_view name : proto.allBytes(kOutput)) define(scope, name);
         }
         for (const Message& proto : protos) {
-            if (++nodeCount_ > kMostNodes) fail("it has more than {} nodes", kMostNodes);
             const std::string_view domain = proto.bytes(kDomain);
             Node node{proto.text(kOpType), scope.opset, proto.text(kName)};
             if (!isStandardDomain(domain)) node.op = fmt::format("{}.{}", domain, node.op);
             if (node.name.empty() && proto.has(kOutput)) node.name = proto.allBytes(kOutput)[0];
             withContext([&] { return node.label(); }, [&] { connect(node, proto, scope); });
 
-            const auto function = functions_.find({domain, proto.bytes(kOpType), proto.bytes(kOverload)});
-            if (function == functions_.end()) {
-                nodes.push_back(std::move(node));
+            if (const Message* function = functions_.calledBy(proto)) {
+                inlineCall(node, *function, scope, nodes);
             } else {
-                inlineCall(node, function->second, scope, nodes);
+                nodes.push_back(std::move(node));
             }
         }
     }
@@ -162,7 +155,7 @@ private:
         for (const auto name : proto.allBytes(node_proto::kInput)) node.inputs.push_back(scope.resolve(name));
         for (const auto name : proto.allBytes(node_proto::kOutput)) node.outputs.push_back(scope.resolve(name));
         readAttributes(proto.children(node_proto::kAttribute), scope, node.attributes);
-        for (const Graph* graph : node.subgraphs()) node.captures = joined(node.captures, freeTensorsOf(*graph));
+        node.findCaptures();
     }
 
     void inlineCall(Node& call, const Message& function, const Scope& caller, std::vector<Node>& nodes) {
@@ -221,15 +214,15 @@ private:
 
     Message root_;
     TensorReader tensors_;
-    std::map<FunctionName, Message> functions_;
-    std::size_t nodeCount_ = 0;
+    Functions functions_;
     Model model_;
 };
 
 }  // namespace
 
 Source Source::ofFile(const std::filesystem::path& path) {
-    return {Snapshot::ofFile(path), fmt::format("'{}'", path.string()), std::filesystem::absolute(path).parent_path()};
+    return {Snapshot::ofFile(path, limits::kModelBytes), fmt::format("'{}'", path.string()),
+            std::filesystem::absolute(path).parent_path()};
 }
 
 Source Source::ofBytes(std::string_view bytes) { return {Snapshot(bytes), "the model in memory", std::nullopt}; }

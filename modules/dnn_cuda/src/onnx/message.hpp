@@ -8,13 +8,17 @@
 
 namespace cv::dnn_cuda::onnx {
 
-/// The fields of one protobuf message, by number. It views the bytes that it was made from.
+/// The fields of one protobuf message, by number. It views the bytes that it was made from, and walks them for
+/// each question, so that it takes no memory however many fields there are.
 class Message {
 public:
-    /// Fails if the bytes are no message.
-    explicit Message(std::string_view bytes);
+    /// If the bytes are no message, each question fails.
+    explicit Message(std::string_view bytes) : bytes_(bytes) {}
 
-    [[nodiscard]] bool has(int field) const;
+    [[nodiscard]] std::size_t size() const { return bytes_.size(); }
+
+    [[nodiscard]] std::size_t count(int field) const;
+    [[nodiscard]] bool has(int field) const { return count(field) > 0; }
 
     /// A missing field gives zero, or nothing.
     [[nodiscard]] std::int64_t integer(int field) const;
@@ -31,12 +35,14 @@ public:
 
 private:
     struct Field {
-        int number = 0;
         std::uint64_t scalar = 0;
         std::optional<std::string_view> payload;
     };
 
-    std::vector<Field> fields_;
+    template <class Use>
+    void forEach(int field, const Use& use) const;
+
+    std::string_view bytes_;
 };
 
 }  // namespace cv::dnn_cuda::onnx

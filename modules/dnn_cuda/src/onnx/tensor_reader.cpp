@@ -5,6 +5,7 @@
 #include "graph/model.hpp"
 #include "onnx/schema.hpp"
 #include "support/arithmetic.hpp"
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace cv::dnn_cuda::onnx {
@@ -16,7 +17,7 @@ std::size_t byteSize(DataType type, const Shape& shape) {
 
 Tensor fromRaw(const Snapshot& file, std::string_view raw, DataType type, const Shape& shape) {
     if (raw.size() != byteSize(type, shape)) {
-        fail("it has {} bytes, but {} {} takes {}", raw.size(), nameOf(type), toString(shape), byteSize(type, shape));
+        refuse("it has {} bytes, but {} {} takes {}", raw.size(), nameOf(type), toString(shape), byteSize(type, shape));
     }
     return {type, Layout::contiguous(shape), file.share(raw)};
 }
@@ -52,6 +53,7 @@ Tensor TensorReader::read(const Message& proto) {
                        [&] {
                            const DataType type = dataTypeOfCode(proto.integer(kDataType));
                            const Shape shape = proto.integers(kDims);
+                           requireWithinLimits(shape);
                            if (elementCount(shape) == 0) return Tensor::zeros(type, shape);
                            if (proto.integer(kDataLocation) != 0) return readExternal(proto, type, shape);
                            if (proto.has(kRawData)) return fromRaw(file_, proto.bytes(kRawData), type, shape);
@@ -62,14 +64,18 @@ Tensor TensorReader::read(const Message& proto) {
 Tensor TensorReader::readSparse(const Message& proto) {
     const Tensor values = read(proto.child(sparse_proto::kValues));
     const Tensor indices = read(proto.child(sparse_proto::kIndices));
-    Tensor dense = Tensor::zeros(values.type, proto.integers(sparse_proto::kDims));
+    const Shape shape = proto.integers(sparse_proto::kDims);
+    requireWithinLimits(shape);
+    limits::kConstantElements.require(elementCount(shape));
+    Tensor dense = Tensor::zeros(values.type, shape);
     // An index is either one flat position or a row of coordinates.
     const Ints strides = indices.layout.rank() == 1 ? Ints{1} : dense.layout.strides;
     const Ints coordinates = indices.values<std::int64_t>();
     Ints offsets(values.count());
     if (coordinates.size() != offsets.size() * strides.size()) fail("a sparse tensor's indices don't match its values");
     for (std::size_t i = 0; i < coordinates.size(); ++i) {
-        offsets[i / strides.size()] += checkedProduct(coordinates[i], strides[i % strides.size()]);
+        std::int64_t& offset = offsets[i / strides.size()];
+        offset = checkedSum(offset, checkedProduct(coordinates[i], strides[i % strides.size()]));
     }
     if (std::ranges::any_of(offsets, [count = dense.count()](std::int64_t at) { return at < 0 || at >= count; })) {
         fail("a sparse tensor has an index outside {}", toString(dense.shape()));

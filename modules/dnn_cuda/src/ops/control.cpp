@@ -22,7 +22,6 @@ Outputs loop(Ctx c) {
 
 /// Unrolled. `inputs` are the states, and then the sequences.
 Terms scanSequences(Ctx c, const Terms& inputs) {
-    constexpr std::int64_t kMostSteps = 16384;
     const Graph& body = c.graph("body");
     const auto sequences = narrow<std::size_t>(c.required<std::int64_t>("num_scan_inputs"));
     if (sequences < 1 || sequences > inputs.size() || body.outputs.size() < inputs.size() - sequences)
@@ -33,7 +32,8 @@ Terms scanSequences(Ctx c, const Terms& inputs) {
         return index < values.size() ? narrow<int>(values[index]) : 0;
     };
     const std::int64_t steps = inputs[states].extent(setting("scan_input_axes", 0));
-    if (steps < 1 || steps > kMostSteps) fail("a scan of {} steps is not supported", steps);
+    if (steps == 0) fail("a scan of no steps is not supported");
+    const Budget::Unrolling unrolling(c.builder().budget(), steps);
 
     Terms state(inputs.begin(), inputs.end() - narrow<std::ptrdiff_t>(sequences));
     std::vector<Terms> results(body.outputs.size() - states);
@@ -58,6 +58,7 @@ Outputs scan(Ctx c) {
     if (c.opset() >= 9) return scanSequences(c, c.inputs());
     // In operator set 8, everything has a batch axis, and the first input gives each sequence's length.
     if (c.hasInput(0)) fail("sequence_lens is not supported");
+    const Budget::Unrolling unrolling(c.builder().budget(), c.input(1).extent(0));
     std::vector<Terms> samples(c.outputCount());
     for (std::int64_t sample = 0; sample < c.input(1).extent(0); ++sample) {
         Terms inputs;

@@ -34,6 +34,7 @@ Shape transposedExtents(Ctx c, const Shape& input, PaddedWindow& padded) {
     const Ints asked = c.integers("output_shape");
     if (rankOf(extra) != rank || (!asked.empty() && rankOf(asked) < rank))
         fail("its output_padding or output_shape is too short");
+    for (const Ints& extents : {extra, asked}) requireWithinLimits(extents);
     const std::string_view autoPad = autoPadOf(c);
     Shape output;
     for (int axis = 0; axis < rank; ++axis) {

@@ -5,6 +5,7 @@
 
 #include "graph/movement.hpp"
 #include "support/arithmetic.hpp"
+#include "support/limits.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -27,6 +28,7 @@ Labels parseLabels(std::string_view text, int ellipsisRank) {
         if (!ellipsis && std::isalpha(static_cast<unsigned char>(text[0])) == 0)
             fail("'{}' has no place in an equation", text[0]);
         labels = joined(labels, ellipsis ? axisRange(-ellipsisRank, 0) : Labels{text[0]});
+        limits::kRank.require(labels.size());
         text.remove_prefix(ellipsis ? 3 : 1);
     }
     return labels;
@@ -85,6 +87,8 @@ Labelled contract(Labelled a, Labelled b, const Labels& needed) {
 }  // namespace
 
 Term einsum(std::string_view equation, const Terms& operands) {
+    constexpr std::size_t kMostOperands = 64;
+    if (operands.size() > kMostOperands) fail("more than {} inputs are not supported", kMostOperands);
     std::string text(equation);
     std::erase(text, ' ');
     const std::size_t arrow = text.find("->");

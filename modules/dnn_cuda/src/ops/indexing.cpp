@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/operator_table.hpp"
+#include "ops/window.hpp"
 
 namespace cv::dnn_cuda {
 
@@ -141,15 +142,13 @@ Outputs tensorScatter(Ctx c) {
 
 Outputs maxUnpool(Ctx c) {
     const Term x = c.input(0, 3);
-    const auto rank = static_cast<std::size_t>(x.rank() - 2);
-    const Ints& extents = c.required<Ints>("kernel_shape");
-    const Ints strides = c.integers("strides", Ints(rank, 1));
-    const Ints pads = c.integers("pads", Ints(2 * rank));
-    if (extents.size() != rank || strides.size() != rank || pads.size() != 2 * rank)
-        fail("its window does not suit {}", toString(x.shape()));
+    const PaddedWindow padded = PaddedWindow::of(c, c.required<Ints>("kernel_shape"));
+    const Window& window = padded.window;
+    if (window.rank() != x.rank() - 2) fail("its window does not suit {}", toString(x.shape()));
     Shape shape = x.shape();
-    for (std::size_t i = 0; i < rank; ++i)
-        shape[2 + i] = checkedProduct(shape[2 + i] - 1, strides[i]) + extents[i] - pads[i] - pads[rank + i];
+    for (int i = 0; i < window.rank(); ++i)
+        shape[2 + i] =
+            (shape[2 + i] - 1) * window.strides[i] + window.extents[i] - window.pads[i] - padded.padsAfter[i];
     if (const Shape asked = c.readInput(2); !asked.empty() && asked != shape) {
         fail(
             "an output_shape of {} instead of {} is not supported: runtimes disagree on which of them the indices "

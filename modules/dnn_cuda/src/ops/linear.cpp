@@ -49,7 +49,8 @@ Outputs determinant(Ctx c) {
 
 constexpr Operator kOperators[] = {
     {"Det", determinant, "more than 512 rows"},
-    {"Einsum", [](Ctx c) -> Outputs { return einsum(c.required<std::string>("equation"), c.inputs()); }},
+    {"Einsum", [](Ctx c) -> Outputs { return einsum(c.required<std::string>("equation"), c.inputs()); },
+     "more than 64 inputs"},
     {"Gemm", gemm},
     {"MatMul", [](Ctx c) -> Outputs { return generalMatmul(c.input(0), c.input(1)); }},
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "support/limits.hpp"
 #include "support/text.hpp"
 
 namespace cv::dnn_cuda {
@@ -43,6 +44,7 @@ std::string_view NodeContext::choice(std::string_view name, std::initializer_lis
 }
 
 Axes normalizeAxes(const Ints& axes, int rank) {
+    limits::kRank.require(rank);
     Axes result;
     for (const std::int64_t axis : axes) {
         result.push_back(normalizeAxis(axis, rank));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/operator_table.hpp"
+#include "support/limits.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -36,6 +37,7 @@ Term tapCounts(const Term& x, const SlidingWindow& sliding, int axis, Counted co
     const bool withPads = counted == Counted::InputAndPads;
     const std::int64_t low = withPads ? -window.pads[axis] : 0;
     const std::int64_t high = x.extent(2 + axis) + (withPads ? sliding.padsAfter[axis] : 0);
+    x.builder().budget().spendOnConstant({sliding.positions[axis]}, window.extents[axis]);
     Ints counts(sliding.positions[axis]);
     for (std::int64_t position = 0; position < std::ssize(counts); ++position) {
         for (std::int64_t tap = 0; tap < window.extents[axis]; ++tap) {
@@ -43,7 +45,7 @@ Term tapCounts(const Term& x, const SlidingWindow& sliding, int axis, Counted co
             if (at >= low && at < high) ++counts[position];
         }
     }
-    if (std::ranges::count(counts, counts[0]) == std::ssize(counts)) counts.resize(1);
+    if (!counts.empty() && std::ranges::count(counts, counts[0]) == std::ssize(counts)) counts.resize(1);
     return alongAxis(x.builder().vector(x.type(), counts), 2 + axis, x.rank());
 }
 
@@ -98,6 +100,7 @@ Term pool(Pool::Kind kind, const Term& x, const Window& window, const Shape& pos
     if (coversAll && kind != Pool::Kind::ArgMax) {
         return reduce(kind == Pool::Kind::Sum ? Opcode::Add : Opcode::Maximum, x, spatialAxes(x));
     }
+    limits::kWindowTaps.require(elementCount(window.extents));
     if (elementCount(spatialExtents(x)) == 0) fail("there is nothing to pool in {}", toString(x.shape()));
     return x.builder().add(Pool{window, kind}, {x}, kind == Pool::Kind::ArgMax ? DataType::Int64 : x.type(),
                            joined({x.extent(0), x.extent(1)}, positions));

@@ -1,5 +1,3 @@
-#include "ops/recurrent.hpp"
-
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -156,7 +154,7 @@ Terms runDirection(Ctx c, const LayerKind& kind, In x, std::int64_t direction, b
 Terms recurrent(Ctx c, const LayerKind& kind) {
     const bool batchFirst = c.flag("layout");
     const Term x = swapAxes(widen(c.input(0, 3, 3)), 0, batchFirst ? 1 : 0);
-    requireFewSteps(x.extent(0));
+    const Budget::Unrolling unrolling(c.builder().budget(), x.extent(0));
     const std::string_view direction = c.choice("direction", {"forward", "reverse", "bidirectional"});
     std::vector<Terms> directions{runDirection(c, kind, x, 0, direction == "reverse")};
     if (direction == "bidirectional") directions.push_back(runDirection(c, kind, x, 1, true));

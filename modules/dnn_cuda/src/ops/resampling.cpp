@@ -40,12 +40,13 @@ double filterAt(double distance, const ResamplingMode& mode) {
 
 }  // namespace
 
-ResamplingTable::ResamplingTable(const ResamplingMode& mode, const ResampledAxis& axis) {
+ResamplingTable::ResamplingTable(const ResamplingMode& mode, const ResampledAxis& axis, Budget& budget) {
     const auto last = static_cast<double>(axis.input - 1);
     const double narrowing = mode.antialias ? std::min(axis.length / static_cast<double>(axis.input), 1.0) : 1;
     const double radius = std::ceil((mode.filter == "cubic" ? 2 : 1) / narrowing);
     const bool nearest = mode.filter == "nearest";
     taps = nearest ? 1 : 2 * static_cast<std::int64_t>(radius);
+    budget.spendOnConstant({axis.output, taps});
     for (std::int64_t at = 0; at < axis.output; ++at) {
         const double source = sourceOf(static_cast<double>(at), mode.coordinates, axis);
         inside.push_back(mode.coordinates != "tf_crop_and_resize" || (source >= 0 && source <= last) ? 1 : 0);

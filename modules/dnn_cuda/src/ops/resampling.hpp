@@ -3,6 +3,7 @@
 #include <string_view>
 #include <vector>
 
+#include "graph/budget.hpp"
 #include "graph/layout.hpp"
 
 namespace cv::dnn_cuda {
@@ -27,7 +28,7 @@ struct ResampledAxis {
 
 /// Each output of an axis as a weighted sum of `taps` inputs.
 struct ResamplingTable {
-    ResamplingTable(const ResamplingMode& mode, const ResampledAxis& axis);
+    ResamplingTable(const ResamplingMode& mode, const ResampledAxis& axis, Budget& budget);
 
     /// Whether each output is the input of the same index.
     [[nodiscard]] bool isIdentity(std::int64_t input) const;

@@ -43,6 +43,7 @@ Term resample(const Term& input, const ResamplingMode& mode, const std::vector<R
     Builder& builder = input.builder();
     Shape shape;
     for (const ResampledAxis& axis : axes) shape.push_back(axis.output);
+    requireWithinLimits(shape);
     if (elementCount(shape) == 0) return builder.constant(Tensor::zeros(input.type(), shape));
     if (input.count() == 0) fail("can't resize the empty {}", toString(input.shape()));
 
@@ -52,7 +53,7 @@ Term resample(const Term& input, const ResamplingMode& mode, const std::vector<R
     Shape tapCounts;
     Term inside = builder.scalar(DataType::Bool, 1.0);
     for (int axis = 0; axis < x.rank(); ++axis) {
-        const ResamplingTable table(mode, axes[axis]);
+        const ResamplingTable table(mode, axes[axis], builder.budget());
         if (table.isIdentity(x.extent(axis))) continue;
         const Shape size{shape[axis], table.taps};
         tables.push_back({axis, builder.constant(Tensor::of(DataType::Int32, size, table.indices)),

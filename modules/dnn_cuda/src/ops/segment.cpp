@@ -7,6 +7,7 @@
 #include "graph/quantization.hpp"
 #include "ops/definition.hpp"
 #include "ops/operator_table.hpp"
+#include "support/limits.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -18,12 +19,13 @@ class SegmentLowerer final : public Surroundings {
 public:
     explicit SegmentLowerer(const SegmentRequest& request) : request_(request) {
         for (const auto& [key, constant] : request.frontier.constants) known_[key] = builder_.constant(constant);
+        const std::set inputs(request.model.graph.inputs.begin(), request.model.graph.inputs.end());
         for (std::size_t slot = 0; slot < request.slots.size(); ++slot) {
             const ValueKey key = request.frontier.slots[slot];
             const Term term = builder_.input(request.slots[slot].type, request.slots[slot].shape);
             slotOf_[term.id()] = slot;
             // OpenCV has fewer types than ONNX, so a caller's blob may not have the declared one.
-            const bool isInput = key.ordinal < 0 && std::ranges::count(request.model.graph.inputs, key.owner) > 0;
+            const bool isInput = key.ordinal < 0 && inputs.contains(key.owner);
             known_[key] = isInput ? cast(term, request.model.tensors[key.owner].type.value_or(term.type())) : term;
         }
     }
@@ -42,6 +44,7 @@ public:
     }
 
     Tensor read(const Term& term) override {
+        limits::kDecidingElements.require(term.count());
         const Term kept = keep(term);
         if (const Constant* constant = kept.constant()) return constant->tensor();
         const auto slot = slotOf_.find(kept.id());
@@ -129,6 +132,7 @@ private:
             inputs.push_back(id == kAbsent ? std::nullopt : std::optional(asRead(id)));
         withContext([&] { return node.label(); },
                     [&] {
+                        builder_.budget().spendOnOperation();
                         const Terms results = resultsOf(NodeContext(node, std::move(inputs), builder_, *this));
                         for (std::size_t i = 0; i < node.outputs.size(); ++i) {
                             if (node.outputs[i] == kAbsent) continue;

@@ -70,6 +70,7 @@ Outputs stft(Ctx c) {
 /// a0 - a1 cos(t) + a2 cos(2t), over one turn.
 Term cosineWindow(Ctx c, double a0, double a1, double a2) {
     const std::int64_t size = c.readScalar(c.input(0));
+    requireWithinLimits({size});
     const Term angle = iota(c.builder(), size, DataType::Double) * kTurn / (c.flag("periodic", true) ? size : size - 1);
     return cast(a0 - a1 * apply(Opcode::Cos, angle) + a2 * apply(Opcode::Cos, angle * 2),
                 c.dataType("output_datatype", DataType::Float));
@@ -78,6 +79,7 @@ Term cosineWindow(Ctx c, double a0, double a1, double a2) {
 Outputs melWeightMatrix(Ctx c) {
     const std::int64_t bands = c.readScalar(c.input(0));
     const std::int64_t length = c.readScalar(c.input(1));
+    requireWithinLimits({length, bands});
     // The mel scale, less a constant factor that cancels.
     const auto pitchOf = [&](std::size_t index) { return std::log1p(c.readScalar<double>(c.input(index)) / 700); };
     const Term pitch =

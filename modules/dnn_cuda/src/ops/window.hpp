@@ -12,6 +12,9 @@ struct PaddedWindow {
     /// From the attributes "strides", "dilations" and "pads". "auto_pad" is left to the caller.
     [[nodiscard]] static PaddedWindow of(const NodeContext& c, const Shape& extents);
 
+    /// Fails unless each list has a number within its limits for each axis.
+    void requireSound() const;
+
     /// How far the window reaches along an axis.
     [[nodiscard]] std::int64_t reach(int axis) const { return (window.extents[axis] - 1) * window.dilations[axis] + 1; }
 

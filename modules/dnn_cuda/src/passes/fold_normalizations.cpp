@@ -60,13 +60,19 @@ std::optional<Term> peel(Term& x, Opcode function) {
     return flatten(parts->second);
 }
 
-bool isGiven(const Term& x) {
-    return x.producer() == nullptr || (x.producer()->onlyMovesData() && isGiven(inputOf(x, 0)));
+/// Or too far behind moves to tell.
+bool isGiven(Term x) {
+    for (int moves = 0; moves < kMostMoves && x.producer() != nullptr; ++moves, x = inputOf(x, 0)) {
+        if (!x.producer()->onlyMovesData()) return false;
+    }
+    return true;
 }
 
-std::optional<Normalization> asNormalization(Term x) {
+std::optional<Normalization> asNormalization(Term x, int movesLeft = kMostMoves) {
     if (const Op* op = x.producer(); op != nullptr && op->onlyMovesData()) {
-        auto found = keepsRows(*op, inputOf(x, 0).shape()) ? asNormalization(inputOf(x, 0)) : std::nullopt;
+        auto found = movesLeft > 0 && keepsRows(*op, inputOf(x, 0).shape())
+                         ? asNormalization(inputOf(x, 0), movesLeft - 1)
+                         : std::nullopt;
         if (found)
             found->rows =
                 op->is<Reshape>() ? reshape(found->rows, x.shape()) : restride(found->rows, op->as<Restride>()->view);

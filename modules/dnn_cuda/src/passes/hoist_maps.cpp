@@ -32,11 +32,11 @@ std::optional<Term> undo(const Op& rearrangement, const Shape& source, Term oper
 }
 
 /// The map, computed in front of the rearrangements that lead to operand `lead`, as far as the others allow.
-Term hoisted(Op map, DataType type, const Terms& operands, std::size_t lead) {
+Term hoisted(Op map, DataType type, const Terms& operands, std::size_t lead, int movesLeft = kMostMoves) {
     Builder& builder = operands[lead].builder();
     const Shape shape = operands[lead].shape();
     const Op* before = operands[lead].producer();
-    if (before != nullptr && before->onlyMovesData()) {
+    if (movesLeft > 0 && before != nullptr && before->onlyMovesData()) {
         const Term source(builder, before->inputs[0]);
         Terms undone;
         for (std::size_t i = 0; i < operands.size() && rearranges(*before, source.shape()); ++i) {
@@ -44,7 +44,7 @@ Term hoisted(Op map, DataType type, const Terms& operands, std::size_t lead) {
                 undone.push_back(*operand);
         }
         if (undone.size() == operands.size()) {
-            const Term result = hoisted(std::move(map), type, undone, lead);
+            const Term result = hoisted(std::move(map), type, undone, lead, movesLeft - 1);
             return before->is<Reshape>() ? reshape(result, shape) : restride(result, before->as<Restride>()->view);
         }
     }

@@ -17,15 +17,15 @@ struct Quantized {
     std::optional<Term> zeroPoint, step;
 };
 
-std::optional<Quantized> asQuantized(const Term& x) {
+std::optional<Quantized> asQuantized(const Term& x, int movesLeft = kMostMoves) {
     const Op* const op = x.producer();
-    if (op == nullptr) return std::nullopt;
+    if (op == nullptr || movesLeft == 0) return std::nullopt;
     if (applies(x, Opcode::Convert)) {
         const Term source = operandOf(x, 0);
         return isByte(source.type()) ? std::optional(Quantized{source}) : std::nullopt;
     }
     if (op->is<Reshape>() || op->is<Restride>()) {
-        std::optional<Quantized> source = asQuantized(inputOf(x, 0));
+        std::optional<Quantized> source = asQuantized(inputOf(x, 0), movesLeft - 1);
         if (source)
             source->bytes = op->is<Reshape>() ? reshape(source->bytes, x.shape())
                                               : restride(source->bytes, op->as<Restride>()->view);
@@ -36,7 +36,7 @@ std::optional<Quantized> asQuantized(const Term& x) {
     // Only so far back: a long chain of such operations must not be walked from each of its links.
     const Term first = operandOf(x, 0);
     if (applies(first, Opcode::Multiply) || (!scales && applies(first, Opcode::Subtract))) return std::nullopt;
-    std::optional<Quantized> source = asQuantized(first);
+    std::optional<Quantized> source = asQuantized(first, movesLeft - 1);
     if (!source || source->step || (!scales && source->zeroPoint)) return std::nullopt;
     (scales ? source->step : source->zeroPoint) = reshape(operandOf(x, 1), {});
     return source;

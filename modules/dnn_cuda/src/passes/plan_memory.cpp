@@ -41,6 +41,8 @@ struct Timeline {
 };
 
 Timeline orderSteps(Schedule& schedule, int laneCount) {
+    schedule.dependencies.clear();
+    schedule.lanes.clear();
     Timeline timeline;
     std::vector<Clock> written(schedule.buffers.size());
     Clock heads;

@@ -6,6 +6,9 @@
 
 namespace cv::dnn_cuda {
 
+/// How many views and reshapes a pass looks behind. A file may chain any number, and the stack is short.
+inline constexpr int kMostMoves = 64;
+
 /// The axis of a product's result that runs over the rows of its weights.
 [[nodiscard]] inline int channelAxis(const Op& product) {
     return product.is<Convolution>() ? 1 : rankOf(product.expression.shape) - 1;

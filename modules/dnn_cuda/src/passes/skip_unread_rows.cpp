@@ -105,7 +105,7 @@ private:
 
     [[nodiscard]] Box partRead(const Op& op, std::size_t slot) const {
         const Box& box = boxes_[op.output].value();
-        const Shape& shape = shapeOf(op.reads()[slot]);
+        const Shape& shape = shapeOf(slot < op.inputs.size() ? op.inputs[slot] : op.operands[slot - op.inputs.size()]);
         const int rank = rankOf(box.end);
         if (const auto* moved = op.as<Restride>()) return sourceOf(viewOf(box, moved->view));
         if (op.is<Reshape>()) return reshaped(box, shapeOf(op.output), shape).value_or(Box::whole(shape));

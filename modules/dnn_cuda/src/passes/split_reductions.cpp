@@ -21,7 +21,7 @@ Term reduceInStages(Opcode combiner, const Term& x, const Axes& axes) {
     const int longest = std::ranges::max(axes, {}, [&](int axis) { return x.extent(axis); });
     const std::int64_t extent = x.extent(longest);
     const std::int64_t length = elementCount(pick(x.shape(), axes));
-    if (extent * extent <= 16 * length) {
+    if (extent <= 16 * length / extent) {
         Axes inner(axes.begin() + 1, axes.end());
         // The first stage keeps whole axes, so what feeds it can still be fused into it.
         while (inner.size() > 1 && starvesTheGpu(x.shape(), inner)) inner.erase(inner.begin());

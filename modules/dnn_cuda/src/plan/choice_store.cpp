@@ -9,6 +9,21 @@ namespace cv::dnn_cuda {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Choice, family, parameters)
 
+namespace {
+
+// Past this ratio a layer tends to want another tiling; twice the batch is still within it.
+constexpr double kFarthest = 2.1;
+
+using Answer = std::pair<const TuningKey, Choice>;
+
+/// Whether the sizes between two answers get the same one.
+bool agree(const Answer& lower, const Answer& upper) {
+    return lower.first.kind == upper.first.kind && lower.second == upper.second &&
+           static_cast<double>(upper.first.size) <= kFarthest * static_cast<double>(lower.first.size);
+}
+
+}  // namespace
+
 TuningKey TuningKey::of(const Step& step) {
     Digester kind;
     kind.add(step.primitive.index(), step.output.type);
@@ -46,9 +61,10 @@ ChoiceStore::BySize ChoiceStore::read(const Digest& kind) const {
 }
 
 std::optional<Choice> ChoiceStore::recall(const TuningKey& key) {
-    // Past this ratio a layer tends to want another tiling; twice the batch is still within it.
-    constexpr double kFarthest = 2.1;
-    if (const auto known = answered_.find(key); known != answered_.end()) return known->second;
+    const auto above = answered_.lower_bound(key);
+    if (above != answered_.end() &&
+        (above->first == key || (above != answered_.begin() && agree(*std::prev(above), *above))))
+        return above->second;
     const auto [entry, isNew] = tuned_.try_emplace(key.kind);
     if (isNew) entry->second = read(key.kind);
     const auto distance = [&](const auto& tuned) {
@@ -57,7 +73,21 @@ std::optional<Choice> ChoiceStore::recall(const TuningKey& key) {
     };
     const auto nearest = std::ranges::min_element(entry->second, {}, distance);
     if (nearest == entry->second.end() || (distance(*nearest) > kFarthest && !isClosed_)) return std::nullopt;
-    return answered_[key] = nearest->second;
+
+    // The ends of a run of equal answers stand for all of it, so ever new sizes take no more memory.
+    auto first = answered_.emplace_hint(above, key, nearest->second);
+    for (int back = 0; back < 2 && first != answered_.begin(); ++back) --first;
+    while (first != answered_.end() && first->first <= key) {
+        const auto middle = std::next(first);
+        const bool isImplied = middle != answered_.end() && std::next(middle) != answered_.end() &&
+                               middle->second == first->second && agree(*first, *std::next(middle));
+        if (isImplied) {
+            answered_.erase(middle);
+        } else {
+            ++first;
+        }
+    }
+    return nearest->second;
 }
 
 std::vector<SavedTuning::Choice> ChoiceStore::answers() const {

@@ -35,7 +35,7 @@ public:
     void close() { isClosed_ = true; }
     [[nodiscard]] bool isClosed() const { return isClosed_; }
 
-    /// All that was recalled or remembered.
+    /// Enough to give again all that was recalled or remembered.
     [[nodiscard]] std::vector<SavedTuning::Choice> answers() const;
     void restore(const std::vector<SavedTuning::Choice>& answers);
 

@@ -196,8 +196,9 @@ private:
             size += key.size;
         }
         const TuningKey key{kinds.finish(), size};
-        if (const std::optional<Choice> known = store_.recall(key)) {
-            style_ = {known->parameters.at(0) != 0, narrow<int>(known->parameters.at(1)), known->parameters.at(2) != 0};
+        if (const std::optional<Choice> known = store_.recall(key); known && known->parameters.size() == 3) {
+            const Ints& stored = known->parameters;
+            style_ = {stored[0] != 0, narrow<int>(std::clamp<std::int64_t>(stored[1], 0, 100)), stored[2] != 0};
             return;
         }
         if (store_.isClosed()) return;

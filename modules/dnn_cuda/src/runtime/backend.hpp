@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
@@ -120,6 +121,9 @@ public:
 
     [[nodiscard]] virtual std::shared_ptr<Executable> load(Schedule schedule) = 0;
     [[nodiscard]] virtual std::unique_ptr<Queue> makeQueue() = 0;
+
+    /// The bytes that weights and one plan's activations can have.
+    [[nodiscard]] virtual std::size_t room() const { return std::numeric_limits<std::size_t>::max(); }
 
     /// Its part of a report: the device, and the weights.
     [[nodiscard]] virtual Report report() const = 0;

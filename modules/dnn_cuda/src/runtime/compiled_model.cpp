@@ -25,8 +25,10 @@ TensorRanges rangesOf(const Model& model, const Calibration& calibration) {
 
 }  // namespace
 
-CompiledModel::CompiledModel(std::shared_ptr<const Model> model, Backend& backend, const Calibration& calibration)
-    : model_(std::move(model)), shared_{*model_, backend, rangesOf(*model_, calibration)}, runners_(kMostRequests) {}
+CompiledModel::CompiledModel(std::shared_ptr<const Model> model, Backend& backend, const Options& options)
+    : model_(std::move(model)),
+      shared_{*model_, backend, rangesOf(*model_, options.calibration), options.loopLimit},
+      runners_(kMostRequests) {}
 
 std::shared_ptr<GraphRunner> CompiledModel::runnerFor(const Request& request) {
     const std::scoped_lock lock(mutex_);

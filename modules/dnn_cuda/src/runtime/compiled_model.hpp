@@ -17,7 +17,7 @@ struct Request {
 class CompiledModel {
 public:
     /// The backend must outlive it.
-    CompiledModel(std::shared_ptr<const Model> model, Backend& backend, const Calibration& calibration = {});
+    CompiledModel(std::shared_ptr<const Model> model, Backend& backend, const Options& options = {});
 
     [[nodiscard]] const Model& model() const { return *model_; }
 

@@ -69,6 +69,12 @@ public:
         return makeGpuQueue(gpu_);
     }
 
+    [[nodiscard]] std::size_t room() const override {
+        if (isReserved_) return gpu_.settings.memoryLimit;
+        const auto scope = gpu_.enter();
+        return std::min(gpu_.settings.memoryLimit, gpu_.weights.bytes() + csl::freeMemory());
+    }
+
     [[nodiscard]] Report report() const override {
         return {
             .device = gpu_.device, .deviceName = gpu_.toolchain.machine().name, .weightBytes = gpu_.weights.bytes()};
@@ -79,6 +85,7 @@ public:
         const std::scoped_lock lock(gpu_.tuning);
         gpu_.choices.close();
         gpu_.weights.setAside(spareBytes);
+        isReserved_ = true;
     }
 
     [[nodiscard]] std::size_t kernelCount() const override { return gpu_.toolchain.kernels().count(); }
@@ -90,6 +97,7 @@ public:
 
 private:
     Gpu gpu_;
+    bool isReserved_ = false;  ///< later plans run in memory that is theirs already
 };
 
 }  // namespace

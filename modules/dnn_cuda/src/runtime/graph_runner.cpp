@@ -4,6 +4,7 @@
 
 #include "ops/definition.hpp"
 #include "runtime/loop_runner.hpp"
+#include "support/limits.hpp"
 #include "support/narrowing.hpp"
 
 namespace cv::dnn_cuda {
@@ -37,6 +38,17 @@ HostRunner runnerFor(const RunnerContext& context, HostCall call) {
         for (const TensorId id : node.reads()) inputs.push_back(run.readBack(call.argument(id, slots)));
         return withContext([&] { return node.label(); }, [&] { return runHostCode(node, inputs, mutex); });
     };
+}
+
+/// Branches that run side by side can't share memory, so they run in turn where that is short.
+void fitMemory(Schedule& schedule, const RunnerContext& context) {
+    if (std::ranges::count(schedule.lanes, 0) == std::ssize(schedule.lanes)) return;
+    std::size_t needed = schedule.arenaBytes;
+    for (const Buffer& buffer : schedule.buffers) needed += buffer.constant ? buffer.bytes() : 0;
+    // For good, or the plan of a smaller shape could outgrow what was reserved for the largest.
+    bool& isShort = context.shared.isShortOfMemory;
+    isShort = isShort || needed > context.shared.backend.room();
+    if (isShort) planMemory(schedule, context.optimizations.without(Optimization::Branches));
 }
 
 void requireReadBack(const Run& run) {
@@ -118,6 +130,7 @@ std::shared_ptr<const GraphRunner::Stage> GraphRunner::stageFor(const Position& 
     if (auto plannedMeanwhile = findStage(position, slots, read)) return plannedMeanwhile;
     auto stage = std::make_shared<const Stage>(planStage(position, slots, read));
     const std::scoped_lock lock(mutex_);
+    stages_.widenTo(2 * position.segments);  // or a run would drop its own first stages
     return stages_.insert(std::move(stage));
 }
 
@@ -139,6 +152,7 @@ std::shared_ptr<const GraphRunner::Stage> GraphRunner::findStage(const Position&
 
 GraphRunner::Stage GraphRunner::planStage(const Position& position, const std::vector<TensorType>& slots,
                                           const SlotReader& read) const {
+    limits::kSegments.require(position.segments);
     SharedByRunners& shared = context_.shared;
     Segment segment = lowerSegment({shared.model, graph_, outputs_, position.frontier, slots, read,
                                     context_.precision == Precision::Int8 ? &shared.tensorRanges : nullptr});
@@ -149,10 +163,11 @@ GraphRunner::Stage GraphRunner::planStage(const Position& position, const std::v
     for (std::size_t slot = 0; narrows && slot < slots.size(); ++slot) {
         if (slots[slot].residence == Residence::Host) narrowInput(schedule, schedule.inputs[slot]);
     }
+    fitMemory(schedule, context_);
     for (const BufferId id : schedule.outputs)
         stage.results.push_back({schedule.buffers[id].type, schedule.buffers[id].layout.shape});
     stage.executable = shared.backend.load(std::move(schedule));
-    if (segment.next) stage.next = std::make_shared<const Position>(*std::move(segment.next));
+    if (segment.next) stage.next = std::make_shared<const Position>(*std::move(segment.next), position.segments + 1);
     stage.carried = std::move(segment.carried);
     for (HostCall& call : segment.calls) stage.calls.push_back(runnerFor(context_, std::move(call)));
     return stage;

@@ -16,9 +16,11 @@ struct SharedByRunners {
     const Model& model;
     Backend& backend;
     TensorRanges tensorRanges;
+    std::size_t loopLimit;
     std::size_t morePlans = 0;
-    std::mutex planning;  ///< guards the facts
+    std::mutex planning;  ///< guards the next two
     WeightFacts weightFacts;
+    bool isShortOfMemory = false;
     std::mutex hostCode;
 };
 
@@ -37,7 +39,9 @@ struct Run {
     bool mayReadBack = true;
 
     bool hasReadBack = false;
-    std::vector<Job> jobs;  ///< the segments of the main graph so far
+    std::size_t iterations = 0;  ///< of all Loops
+    bool wasStopped = false;     ///< at the limit of those
+    std::vector<Job> jobs;       ///< the segments of the main graph so far
 
     [[nodiscard]] Tensor readBack(const Tensor& tensor);
 };
@@ -58,10 +62,12 @@ public:
 private:
     struct Stage;
     struct Position {
-        explicit Position(Frontier known) : frontier(std::move(known)), digest(frontier.digest()) {}
+        explicit Position(Frontier known, std::size_t segmentsBefore = 0)
+            : frontier(std::move(known)), digest(frontier.digest()), segments(segmentsBefore) {}
 
         Frontier frontier;
         Digest digest;
+        std::size_t segments;
     };
     using SlotReader = std::function<Tensor(std::size_t)>;
 

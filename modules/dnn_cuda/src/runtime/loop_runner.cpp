@@ -42,6 +42,15 @@ LoopRunner::LoopRunner(const RunnerContext& context, HostCall call)
       body_(*call_.node->subgraphs().at(0)),
       runner_(context, body_, startOfBody(body_, call_), body_.outputs) {}
 
+void LoopRunner::requireIterationsLeft(std::int64_t count, Run& run) const {
+    const std::size_t limit = context_.shared.loopLimit;
+    if (std::cmp_less_equal(count, limit - run.iterations)) return;
+    run.wasStopped = true;
+    fail(
+        "it was stopped, since it needs more than {} iterations; Options::loopLimit or DNN_CUDA_LOOP_LIMIT allows more",
+        limit);
+}
+
 Tensor LoopRunner::stack(const std::vector<Tensor>& parts, TensorId output) const {
     if (parts.empty()) {
         const TensorInfo& declared = context_.shared.model.tensors[output];
@@ -71,12 +80,15 @@ std::vector<Tensor> LoopRunner::run(const std::vector<Tensor>& slots, Run& run) 
                                            ? std::numeric_limits<std::int64_t>::max()
                                            : readScalar(call_.argument(node.inputs[0], slots), run);
             const bool conditional = node.inputs[1] != kAbsent;
+            if (!conditional) requireIterationsLeft(count, run);
             std::vector<Tensor> state{conditional ? call_.argument(node.inputs[1], slots) : scalar(DataType::Bool, 1)};
             for (std::size_t i = 2; i < node.inputs.size(); ++i) state.push_back(call_.argument(node.inputs[i], slots));
 
             std::vector<std::vector<Tensor>> results(body_.outputs.size() - state.size());
             for (std::int64_t iteration = 0; iteration < count && (!conditional || readScalar(state[0], run) != 0);
                  ++iteration) {
+                requireIterationsLeft(1, run);
+                ++run.iterations;
                 const auto given = [&](TensorId id) {
                     const auto input = std::ranges::find(body_.inputs, id) - body_.inputs.begin();
                     if (input == std::ssize(body_.inputs)) return call_.argument(id, slots);

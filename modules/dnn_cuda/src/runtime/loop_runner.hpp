@@ -13,6 +13,7 @@ public:
     std::vector<Tensor> run(const std::vector<Tensor>& slots, Run& run);
 
 private:
+    void requireIterationsLeft(std::int64_t count, Run& run) const;
     [[nodiscard]] Tensor stack(const std::vector<Tensor>& parts, TensorId output) const;
 
     RunnerContext context_;

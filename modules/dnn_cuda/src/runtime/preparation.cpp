@@ -68,6 +68,7 @@ private:
     }
 
     void rehearse(const InputShapes& shapes, const std::vector<Residence>& residences) {
+        if (isEndless_) return;
         const std::vector<TensorId>& ids = model_.model().graph.inputs;
         const auto given = [&](TensorId id) {
             const auto i = narrow<int>(std::ranges::find(ids, id) - ids.begin());
@@ -78,6 +79,7 @@ private:
         try {
             note(model_.run(rehearsal_.request, given, run, {Residence::Device}));
         } catch (const Error&) {
+            isEndless_ = run.wasStopped;
             if (!run.hasReadBack) throw;
         }
         result_.dependsOnData = result_.dependsOnData || run.hasReadBack;
@@ -110,6 +112,7 @@ private:
     std::unique_ptr<Queue> queue_;
     std::set<InputShapes> tried_;
     Preparation result_;
+    bool isEndless_ = false;  ///< on the made-up values, so each further shape would take as long
 };
 
 }  // namespace

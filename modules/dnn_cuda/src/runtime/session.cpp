@@ -27,8 +27,8 @@ const Tensor& requiredInput(const Inputs& inputs, const Model& model, TensorId i
 
 /// What lives on the backend. The forwards in flight share it.
 struct Session::Runtime {
-    Runtime(std::shared_ptr<const Model> source, Backend& backend, const Calibration& calibration)
-        : model(std::move(source), backend, calibration),
+    Runtime(std::shared_ptr<const Model> source, Backend& backend, const Options& options)
+        : model(std::move(source), backend, options),
           hasHostCode(!model.cpuNodes().empty()),
           converter(backend),
           queues(backend) {}
@@ -84,7 +84,7 @@ Session::Runtime& Session::runtime() {
     requireSupported(*model_);
     if (!backend_) backend_ = makeBackend(settings_, saved_);
     saved_ = {};
-    runtime_ = std::make_unique<Runtime>(model_, *backend_, settings_.calibration);
+    runtime_ = std::make_unique<Runtime>(model_, *backend_, settings_);
     if (!settings_.shapes.empty()) runtime_->model.keepMorePlans(Profile::kMostListed);
     return *runtime_;
 }

@@ -25,9 +25,15 @@ To narrow(From value) {
     return static_cast<To>(value);
 }
 
+inline std::int64_t checkedSum(std::int64_t a, std::int64_t b) {
+    std::int64_t sum = 0;
+    if (__builtin_add_overflow(a, b, &sum)) refuse("the size {} + {} is out of range", a, b);
+    return sum;
+}
+
 inline std::int64_t checkedProduct(std::int64_t a, std::int64_t b) {
     std::int64_t product = 0;
-    if (__builtin_mul_overflow(a, b, &product)) fail("the size {} x {} is out of range", a, b);
+    if (__builtin_mul_overflow(a, b, &product)) refuse("the size {} x {} is out of range", a, b);
     return product;
 }
 

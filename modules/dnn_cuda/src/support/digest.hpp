@@ -20,6 +20,10 @@ struct Digest {
     [[nodiscard]] std::string hex() const;
 };
 
+struct HashDigest {
+    std::size_t operator()(const Digest& digest) const noexcept { return digest.low; }
+};
+
 [[nodiscard]] Digest digestOf(std::span<const std::byte> bytes);
 [[nodiscard]] inline Digest digestOf(std::string_view text) { return digestOf(std::as_bytes(std::span(text))); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <utility>
 
 #include <fmt/core.h>
@@ -13,13 +14,28 @@ template <class... Arguments>
     throw Error(fmt::format(message, std::forward<Arguments>(arguments)...));
 }
 
+/// For input that is damaged or past a limit, and so must not be handed to a more trusting reader instead.
+class Refusal : public Error {
+public:
+    using Error::Error;
+};
+
+template <class... Arguments>
+[[noreturn]] void refuse(fmt::format_string<Arguments...> message, Arguments&&... arguments) {
+    throw Refusal(fmt::format(message, std::forward<Arguments>(arguments)...));
+}
+
 /// Runs `action`, and puts `describe()` in front of the message of any Error that it throws.
 template <class Describe, class Action>
 decltype(auto) withContext(const Describe& describe, const Action& action) {
     try {
         return action();
+    } catch (const Refusal& error) {
+        refuse("{}: {}", describe(), error.what());
     } catch (const Error& error) {
         fail("{}: {}", describe(), error.what());
+    } catch (const std::bad_alloc&) {
+        refuse("{}: there is not enough host memory", describe());
     }
 }
 

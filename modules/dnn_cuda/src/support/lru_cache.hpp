@@ -30,6 +30,8 @@ public:
         return found;
     }
 
+    void widenTo(std::size_t capacity) { capacity_ = std::max(capacity_, capacity); }
+
     Entry& insert(Entry entry) {
         if (entries_.size() == capacity_) entries_.pop_back();
         return entries_.emplace_front(std::move(entry));

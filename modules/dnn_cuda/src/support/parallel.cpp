@@ -4,6 +4,7 @@
 #include <atomic>
 #include <exception>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -38,7 +39,10 @@ void parallelFor(std::size_t count, const std::function<void(std::size_t)>& task
     };
     {
         std::vector<std::jthread> helpers(std::min<std::size_t>(count, availableCores()) - 1);
-        for (auto& helper : helpers) helper = std::jthread(work);
+        try {
+            for (auto& helper : helpers) helper = std::jthread(work);
+        } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads do the same work
+        }
         work();
     }
     if (failure) std::rethrow_exception(failure);

@@ -30,11 +30,14 @@ void replaceFile(const std::filesystem::path& path, const std::vector<std::strin
         fail("can't write '{}': {}", path.string(), cause.message());
     };
     std::error_code error;
-    const std::filesystem::path target = std::filesystem::weakly_canonical(path, error);  // a link stays one
+    // A user's link stays one. In a cache, someone else may have put it there.
+    const std::filesystem::path target =
+        keeping == Keeping::Cache ? path : std::filesystem::weakly_canonical(path, error);
     if (error) unwritable(error);
     if (std::filesystem::is_other(target, error)) fail("can't write '{}': it is no regular file", path.string());
     std::random_device random;
-    const std::filesystem::path draft = target.parent_path() / fmt::format(".draft-{:08x}{:08x}", random(), random());
+    const std::filesystem::path draft =
+        target.parent_path() / fmt::format("{}{:08x}{:08x}", kDraftPrefix, random(), random());
     const int descriptor =
         open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, keeping == Keeping::Cache ? 0600 : 0666);
     if (descriptor < 0) unwritable({errno, std::generic_category()});

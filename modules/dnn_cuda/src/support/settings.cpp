@@ -80,6 +80,11 @@ Settings Settings::fromEnvironment(const Options& options) {
         const auto one = static_cast<Optimization>(parseChoice("an item of DNN_CUDA_DISABLE", name, kOptimizations));
         settings.optimizations = settings.optimizations.without(one);
     }
+    if (const auto text = variable("DNN_CUDA_LOOP_LIMIT"); !text.empty()) {
+        const auto count = parseCount(text);
+        if (!count) fail("DNN_CUDA_LOOP_LIMIT is '{}', but must be a whole number such as 5000000", text);
+        settings.loopLimit = *count;
+    }
     if (const auto name = variable("DNN_CUDA_ARCH"); !name.empty()) settings.architectureCap = parseArchitecture(name);
     return settings;
 }

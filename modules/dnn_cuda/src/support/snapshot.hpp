@@ -6,6 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "support/limits.hpp"
+
 namespace cv::dnn_cuda {
 
 /// Bytes as they were at one moment, whatever happens to their source later. They lie in a mapped, nameless
@@ -13,7 +15,7 @@ namespace cv::dnn_cuda {
 class Snapshot {
 public:
     explicit Snapshot(std::string_view bytes);
-    static Snapshot ofFile(const std::filesystem::path& path);
+    static Snapshot ofFile(const std::filesystem::path& path, const limits::Limit& size = limits::kFileBytes);
 
     [[nodiscard]] std::string_view bytes() const noexcept {
         return {reinterpret_cast<const char*>(data_.get()), size_};
@@ -25,6 +27,8 @@ public:
     }
 
 private:
+    Snapshot(std::shared_ptr<std::byte> data, std::size_t size) : data_(std::move(data)), size_(size) {}
+
     std::shared_ptr<std::byte> data_;
     std::size_t size_;
 };

@@ -52,6 +52,9 @@ struct Options {
 
     Calibration calibration{};
 
+    /// How often the bodies of a model's Loops may run in one forward, together. It stops one that never ends.
+    std::size_t loopLimit = 1'000'000;
+
     bool operator==(const Options&) const = default;
 };
 

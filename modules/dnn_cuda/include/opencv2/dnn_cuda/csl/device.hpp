@@ -19,6 +19,9 @@ struct DeviceInfo {
 [[nodiscard]] DeviceInfo describeDevice(int device);
 [[nodiscard]] int currentDevice();
 
+/// The bytes that are left on the current device.
+[[nodiscard]] std::size_t freeMemory();
+
 /// Why a device can't be used, or nothing if it can. A negative one is the calling thread's. Creates no context.
 [[nodiscard]] std::optional<std::string> whyNoDevice(int device = -1);
 
