@@ -37,15 +37,29 @@ find_package(OpenCV REQUIRED COMPONENTS dnn_superres imgproc objdetect video)
 add_library(npy OBJECT "${module}/tools/npy.cpp")
 target_include_directories(npy PUBLIC "${module}/tools")
 target_link_libraries(npy PUBLIC unhidden_core)
-add_test_program(net_test net net/*.cpp)
-target_link_libraries(net_test PRIVATE unhidden_adapter npy opencv_dnn_superres opencv_imgproc opencv_objdetect opencv_video)
-target_compile_definitions(net_test PRIVATE "TEST_PICTURE=\"${PROJECT_SOURCE_DIR}/build/astronaut.npy\"")
+add_library(net_support STATIC net/layer_forms.cpp net/net_fixture.cpp)
+target_link_libraries(net_support PUBLIC test_support unhidden_adapter opencv_imgproc PRIVATE npy)
+target_compile_definitions(net_support PRIVATE "TEST_PICTURE=\"${PROJECT_SOURCE_DIR}/build/astronaut.npy\"")
+add_test_program(net_test net net/*_test.cpp)
+target_link_libraries(net_test PRIVATE net_support opencv_dnn_superres opencv_objdetect opencv_video)
 if(OpenCV_VERSION_MAJOR GREATER_EQUAL 5)
   # OpenCV's FaceDetectorYN fails on its classic engine, on the CPU too.
   gtest_discover_tests(net_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX classic.
     TEST_FILTER "-All/LayerForms.*:*FaceDetectorYn*"
     PROPERTIES ENVIRONMENT OPENCV_FORCE_DNN_ENGINE=1 LABELS net)
 endif()
+
+# The same tests on the GPU, and on a stand-in for one.
+add_library(simulator MODULE simulator/devices.cpp simulator/kernels.cpp simulator/memory.cpp)
+target_link_libraries(simulator PRIVATE NvidiaLibraries::cudart)
+target_compile_definitions(simulator PRIVATE "SIMULATED_CACHE=\"${kernel_cache}/simulated\"")
+add_test_program(reliability_test core reliability/*.cpp)
+target_link_libraries(reliability_test PRIVATE net_support ${CMAKE_DL_LIBS})
+add_dependencies(reliability_test simulator)
+gtest_discover_tests(reliability_test DISCOVERY_MODE PRE_TEST TEST_PREFIX simulated.
+  PROPERTIES ENVIRONMENT "LD_PRELOAD=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libsimulator.so" LABELS core)
+
+add_subdirectory(fuzz)
 
 # The manual's examples must compile.
 add_library(examples SHARED)

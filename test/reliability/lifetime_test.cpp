@@ -1,0 +1,130 @@
+#include <thread>
+
+#include <sys/wait.h>
+
+#include "reliability/allocations.hpp"
+#include "reliability/models.hpp"
+
+namespace cv::dnn_cuda::test {
+namespace {
+
+using Lifetimes = GpuTest;
+
+TEST_F(Lifetimes, ResultsOutliveTheirNetAndThenLeaveNothing) {
+    const allocations::Usage before = allocations::live();
+    {
+        Mat result;
+        Mat copy;
+        AsyncArray later;
+        {
+            dnn::Net net = onCuda(SmallModel());
+            result = forward(net, randomBlob({1, 3, 200, 200}));
+            copy = result.clone();
+            later = net.forwardAsync();
+        }
+        EXPECT_EQ(allocations::live().deviceBytes, before.deviceBytes);
+        EXPECT_TRUE(isClose(result, copy, kExact));
+        later.get(result);
+        EXPECT_TRUE(isClose(result, copy, kExact));
+    }
+    EXPECT_EQ(allocations::live(), before);
+}
+
+TEST_F(Lifetimes, NetsThatAreMadeAndDroppedLeaveNothing) {
+    const auto useOne = [] {
+        dnn::Net net = onCuda(Eventful());
+        forward(net, randomBlob());
+    };
+    useOne();
+    const allocations::Usage before = allocations::live();
+    const std::size_t heap = allocations::heapBytes();
+    for (int net = 0; net < 100; ++net) useOne();
+    EXPECT_EQ(allocations::live(), before);
+    EXPECT_LE(allocations::heapBytes(), heap + (1 << 20));
+}
+
+TEST_F(Lifetimes, ForwardsInFlightTakeAFewQueuesHoweverManyTheyAre) {
+    dnn::Net net = onCuda(SmallModel());
+    const Mat blob = randomBlob({1, 3, 300, 300});
+    const Mat expected = forward(net, blob).clone();
+    const std::size_t ofOne = report(net).activationBytes;
+    std::vector<AsyncArray> results(40);
+    for (AsyncArray& result : results) {
+        net.setInput(blob);
+        result = net.forwardAsync();
+    }
+    EXPECT_LE(report(net).activationBytes, 4 * ofOne);
+    for (const AsyncArray& later : results) {
+        Mat result;
+        later.get(result);
+        EXPECT_EQ(norm(result, expected, NORM_INF), 0);
+    }
+}
+
+TEST_F(Lifetimes, ANetStaysOnItsDeviceAndLeavesTheThreadsAlone) {
+    if (csl::whyNoDevice(1)) GTEST_SKIP() << "needs two GPUs";
+    dnn::Net net = onCuda(Eventful());
+    const Mat blob = randomBlob();
+    Mat expected;
+    {
+        const csl::DeviceScope second(1);
+        expected = forward(net, blob).clone();
+    }
+    std::jthread([&] {
+        forward(net, randomBlob({1, 3, 300, 300}));
+        EXPECT_TRUE(isClose(forward(net, blob), expected, kExact));
+        Mat result;
+        net.forwardAsync().get(result);
+        EXPECT_TRUE(isClose(result, expected, kExact));
+        EXPECT_EQ(report(net).device, 1);
+        net = {};
+        EXPECT_EQ(csl::currentDevice(), 0);
+    }).join();
+}
+
+TEST_F(Lifetimes, AnEngineStaysOnItsDeviceAndRefusesTheMemoryOfAnother) {
+    if (csl::whyNoDevice(1)) GTEST_SKIP() << "needs two GPUs";
+    const TwoHeads model;
+    const Engine engine = engineOf(model, {.device = 1});
+    EXPECT_EQ(runOn(engine, model.inputs()[0]).size(), 2);
+    EXPECT_EQ(csl::currentDevice(), 0);
+    const csl::ManagedPtr<float> elsewhere(model.inputs()[0].count());
+    EXPECT_TRUE(failsWith(
+        [&] { Context(engine).run({{"", elsewhere.get().get(), DataType::Float, model.inputs()[0].shape()}}); },
+        {"GPU 0", "GPU 1"}));
+}
+
+TEST_F(Lifetimes, PlanningGoesOnWhileAnotherThreadWaitsForTheDevice) {
+    const TemporaryFolder cache;
+    const ScopedVariable cold("DNN_CUDA_CACHE", cache.path().c_str());
+    const Mat blob = randomBlob({8, 3, 300, 300});
+    std::jthread other([](const std::stop_token& stop) {
+        while (!stop.stop_requested()) ASSERT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+    });
+    dnn::Net net = onCuda(SmallModel());
+    const Mat disturbed = forward(net, blob);
+    other = {};
+    net = onCuda(SmallModel());
+    EXPECT_TRUE(isClose(forward(net, blob), disturbed, kExact));
+}
+
+TEST_F(Lifetimes, AForkedChildCanDropItsNet) {
+    dnn::Net net = onCuda(SmallModel());
+    const Mat blob = randomBlob({1, 3, 400, 400});
+    Mat expected;
+    net.setInput(blob);
+    net.forwardAsync().get(expected);
+    const pid_t child = fork();
+    if (child == 0) {
+        const bool isRefused = failsWith([&] { forward(net, blob); }, {"fork"});
+        net = {};
+        _exit(isRefused ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+    EXPECT_TRUE(isClose(forward(net, blob), expected, kExact));
+}
+
+}  // namespace
+}  // namespace cv::dnn_cuda::test
