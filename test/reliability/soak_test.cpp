@@ -47,6 +47,7 @@ void soak(int inputs, const std::function<Runner(int thread)>& makeRunner) {
             changed += run(input) == first[input] ? 0 : 1;
         }
         EXPECT_EQ(changed, 0);
+        run(inputs - 1);  // as before the first pause, since a Net keeps the tensors of its last forward
         pause.arrive_and_wait();
     };
     {

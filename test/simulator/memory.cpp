@@ -56,7 +56,11 @@ public:
         const auto* const address = static_cast<const char*>(pointer);
         const std::scoped_lock lock(mutex_);
         auto block = blocks_.upper_bound(address);
-        if (block == blocks_.begin() || (--block, address >= block->first + block->second.bytes)) return std::nullopt;
+        if (block == blocks_.begin()) return std::nullopt;
+        --block;
+        // A kernel that needs no scratch memory may be given the end of that.
+        if (address >= block->first + block->second.bytes + (block->second.device == kHost ? 0 : 1))
+            return std::nullopt;
         return block->second.device;
     }
 

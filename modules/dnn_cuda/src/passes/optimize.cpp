@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "passes/passes.hpp"
 
 namespace cv::dnn_cuda {
@@ -5,23 +7,27 @@ namespace cv::dnn_cuda {
 Schedule optimize(Program program, Precision precision, Optimizations optimizations, WeightFacts& facts) {
     WeightRanges& ranges = facts.ranges;
     const bool half = precision != Precision::Fp32;
-    if (half && optimizations.has(Optimization::Attention)) program = recognizeAttention(program);
-    if (optimizations.has(Optimization::UnreadRows)) program = skipUnreadRows(program);
-    if (optimizations.has(Optimization::InPlace)) program = nestConcats(rejoinSlices(program));
-    if (optimizations.has(Optimization::RowTables)) program = gatherRows(program);
-    if (optimizations.has(Optimization::Hoisting)) program = hoistMaps(program);
+    // Most passes build the whole program again, which is what planning spends its time on.
+    const auto pays = [&](Optimization pass, auto needs) {
+        return optimizations.has(pass) && std::ranges::any_of(program.ops, needs);
+    };
+    if (half && pays(Optimization::Attention, &Op::is<MatMul>)) program = recognizeAttention(program);
+    if (pays(Optimization::UnreadRows, &Op::onlyMovesData)) program = skipUnreadRows(program);
+    if (pays(Optimization::InPlace, &Op::is<Concat>)) program = nestConcats(rejoinSlices(program));
+    if (pays(Optimization::RowTables, &Op::is<Concat>)) program = gatherRows(program);
+    if (pays(Optimization::Hoisting, &Op::onlyMovesData)) program = hoistMaps(program);
     if (optimizations.has(Optimization::Integers))
         program = multiplyIntegers(program, precision == Precision::Int8 ? Rounding::Allowed : Rounding::Forbidden,
                                    facts.steps);
-    if (optimizations.has(Optimization::AffineFolding)) program = foldAffine(program);
-    if (half && optimizations.has(Optimization::StemWidening)) program = widenStems(program, ranges);
-    if (half && optimizations.has(Optimization::GroupMerging)) program = mergeGroups(program, ranges);
-    if (half && optimizations.has(Optimization::Gates)) program = spreadGates(program);
-    if (half && optimizations.has(Optimization::NormFolding)) program = foldNormalizations(program, ranges);
-    if (optimizations.has(Optimization::SplitReductions)) program = splitReductions(program);
+    if (pays(Optimization::AffineFolding, &Op::isProduct)) program = foldAffine(program);
+    if (half && pays(Optimization::StemWidening, &Op::is<Convolution>)) program = widenStems(program, ranges);
+    if (half && pays(Optimization::GroupMerging, &Op::is<Convolution>)) program = mergeGroups(program, ranges);
+    if (half && pays(Optimization::Gates, &Op::is<Convolution>)) program = spreadGates(program);
+    if (half && pays(Optimization::NormFolding, &Op::reduces)) program = foldNormalizations(program, ranges);
+    if (pays(Optimization::SplitReductions, &Op::reduces)) program = splitReductions(program);
     if (optimizations.has(Optimization::Fusion)) fuseMaps(program);
     if (half) measureWeights(program, ranges);
-    if (optimizations.has(Optimization::Siblings)) program = mergeSiblings(program, ranges);
+    if (pays(Optimization::Siblings, &Op::isProduct)) program = mergeSiblings(program, ranges);
     if (half) narrowToHalf(program, ranges);
     Schedule schedule = placeValues(program, optimizations);
     planMemory(schedule, optimizations);
