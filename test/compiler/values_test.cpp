@@ -9,6 +9,8 @@ namespace {
 
 using Values = OnEachExecutor;
 
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
 Tensor longs(Shape shape, const Ints& values) { return Tensor::of(DataType::Int64, std::move(shape), values); }
 
 TEST_P(Values, ComputedIndicesNeverLeaveTheTensor) {
@@ -40,7 +42,7 @@ TEST_P(Values, ASampleThatIsNowhereSpoilsNoOther) {
         for (const char* padding : {"zeros", "border", "reflection"}) {
             TestModel m;
             const Name picture = m.input({1, 1, 4, 4});
-            const Name grid = m.input(floats({1, 1, 4, 2}, {NAN, 0, INFINITY, -INFINITY, 3e38, -3e38, 0.25, -0.25}));
+            const Name grid = m.input(floats({1, 1, 4, 2}, {NAN, 0, kInfinity, -kInfinity, 3e38, -3e38, 0.25, -0.25}));
             m.output(m.node("GridSample", {picture, grid}, {{"mode", mode}, {"padding_mode", padding}}));
             EXPECT_NEAR(m.run(settingsFor(GetParam()))[0].values<double>()[3], m.inputs()[0].values<double>()[6], 1e-6)
                 << mode << ' ' << padding;
@@ -50,7 +52,7 @@ TEST_P(Values, ASampleThatIsNowhereSpoilsNoOther) {
 
 TEST_P(Values, NanSortsAsTheLargest) {
     TestModel m;
-    const Name x = m.input(floats({5}, {1, NAN, -INFINITY, INFINITY, NAN}));
+    const Name x = m.input(floats({5}, {1, NAN, -kInfinity, kInfinity, NAN}));
     m.output(m.nodes("TopK", {x, m.ints({5})}, {}, 2)[1], DataType::Int64)
         .output(m.node("ArgMax", {x}), DataType::Int64);
     EXPECT_TRUE(isClose(m.run(settingsFor(GetParam())), {longs({5}, {1, 4, 3, 0, 2}), longs({1}, {1})}, kExact));

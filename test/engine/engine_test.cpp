@@ -1,7 +1,7 @@
 #include <set>
 #include <thread>
 
-#include "runtime/profile.hpp"
+#include "graph/profile.hpp"
 #include "support/engines.hpp"
 
 namespace cv::dnn_cuda::test {

@@ -163,7 +163,7 @@ std::string mutateProtobuf(std::string_view bytes, Random& random) {
     const auto [siblings, field] = anyOf(all, random);
     switch (random() % 12) {
         case 0: siblings->erase(siblings->begin() + (field - siblings->data())); break;
-        case 1: siblings->push_back(Field(*field)); break;
+        case 1: siblings->push_back(*field); break;
         case 2: {
             std::erase_if(all, [number = field->number](const Placed& other) { return other.field->number != number; });
             *field = Field(*anyOf(all, random).field);

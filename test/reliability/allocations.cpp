@@ -1,6 +1,7 @@
 #include "reliability/allocations.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -22,6 +23,7 @@ struct Ledger {
     std::map<void*, std::size_t> sizes;
     std::optional<std::size_t> successesLeft;
     bool hasFailed = false;
+    std::atomic<std::size_t> approaches = 0;
     std::size_t capacity = SIZE_MAX;
 };
 
@@ -63,6 +65,8 @@ std::size_t heapBytes() {
     return heap.uordblks + heap.hblkhd;
 }
 
+std::size_t approaches() { return ledger().approaches; }
+
 void failAfter(std::size_t successes) {
     const std::scoped_lock lock(ledger().mutex);
     ledger().successesLeft = successes;
@@ -81,8 +85,11 @@ Scarcity::~Scarcity() { ledger().capacity = SIZE_MAX; }
 
 using namespace cv::dnn_cuda::test::allocations;
 
-#define NEXT(function) \
-    reinterpret_cast<decltype(&function)>(dlsym(RTLD_NEXT, #function))  // NOLINT(bugprone-macro-parentheses)
+#define NEXT(function)                                          \
+    [] {                                                        \
+        static void* const kNext = dlsym(RTLD_NEXT, #function); \
+        return reinterpret_cast<decltype(&(function))>(kNext);  \
+    }()
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cudaError_t cudaMalloc(void** address, std::size_t bytes) {
@@ -112,6 +119,16 @@ cudaError_t cudaFreeAsync(void* address, cudaStream_t stream) {
 cudaError_t cudaHostUnregister(void* address) {
     release(&Usage::pinnedBytes, address);
     return NEXT(cudaHostUnregister)(address);
+}
+
+cudaError_t cudaDriverGetVersion(int* version) {
+    ++ledger().approaches;
+    return NEXT(cudaDriverGetVersion)(version);
+}
+
+cudaError_t cudaGetDevice(int* device) {
+    ++ledger().approaches;
+    return NEXT(cudaGetDevice)(device);
 }
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {

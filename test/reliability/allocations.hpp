@@ -17,6 +17,9 @@ struct Usage {
 /// The bytes that the heap has given out. The sanitizers have heaps of their own, and this is then zero.
 [[nodiscard]] std::size_t heapBytes();
 
+/// How often CUDA was asked for its driver or the current device. Every use of it starts with one of those.
+[[nodiscard]] std::size_t approaches();
+
 /// One device or pinned allocation fails, after so many more have succeeded.
 void failAfter(std::size_t successes);
 /// Whether that one came. If not, it never will.

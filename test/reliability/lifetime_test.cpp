@@ -108,6 +108,17 @@ TEST_F(Lifetimes, PlanningGoesOnWhileAnotherThreadWaitsForTheDevice) {
     EXPECT_TRUE(isClose(forward(net, blob), disturbed, kExact));
 }
 
+TEST_F(Lifetimes, CudaIsLeftAloneUntilAForwardAsksForIt) {
+    const std::size_t before = allocations::approaches();
+    dnn::Net net = read(SmallModel());
+    forward(net, randomBlob());
+    net.setPreferableBackend(dnn::DNN_BACKEND_CUDA);
+    net.setInput(randomBlob());
+    EXPECT_EQ(allocations::approaches(), before);
+    net.forward();
+    EXPECT_GT(allocations::approaches(), before);
+}
+
 TEST_F(Lifetimes, AForkedChildCanDropItsNet) {
     dnn::Net net = onCuda(SmallModel());
     const Mat blob = randomBlob({1, 3, 400, 400});

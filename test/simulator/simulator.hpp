@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include <cuda_runtime_api.h>
 
@@ -22,7 +23,7 @@ void requireLive(std::span<const std::uint64_t> words, int device);
 
 template <class T>
 cudaError_t answer(T* place, std::type_identity_t<T> value) {
-    *place = value;
+    *place = std::move(value);
     return cudaSuccess;
 }
 

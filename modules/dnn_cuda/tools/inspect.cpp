@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "graph/profile.hpp"
 #include "model_inputs.hpp"
 #include "ops/operator_table.hpp"
 #include "picture.hpp"
-#include "runtime/profile.hpp"
 
 namespace cv::dnn_cuda::tool {
 namespace {

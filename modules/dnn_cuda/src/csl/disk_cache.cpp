@@ -78,7 +78,8 @@ void DiskCache::store(std::string_view key, std::string_view value) const {
         replaceFile(fileOf(key), {checksumOf(key, value), value}, Keeping::Cache);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it costs time only
     }
-    if ((*storedSinceTrim_ += value.size() + kBlockBytes) < limit_ / kTrimsPerLimit) return;
+    *storedSinceTrim_ += value.size() + kBlockBytes;
+    if (*storedSinceTrim_ < limit_ / kTrimsPerLimit) return;
     *storedSinceTrim_ = 0;
     trim();
 }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "graph/profile.hpp"
 #include "net/net_model.hpp"
-#include "runtime/profile.hpp"
 
 namespace cv::dnn_cuda {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "graph/model.hpp"
+#include "graph/profile.hpp"
 #include "pipeline/frames.hpp"
-#include "runtime/profile.hpp"
 
 namespace cv::dnn_cuda {
 

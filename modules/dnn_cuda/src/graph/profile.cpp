@@ -1,4 +1,4 @@
-#include "runtime/profile.hpp"
+#include "graph/profile.hpp"
 
 #include <algorithm>
 
