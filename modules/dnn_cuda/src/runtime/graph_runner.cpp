@@ -43,12 +43,16 @@ HostRunner runnerFor(const RunnerContext& context, HostCall call) {
 /// Branches that run side by side can't share memory, so they run in turn where that is short.
 void fitMemory(Schedule& schedule, const RunnerContext& context) {
     if (std::ranges::count(schedule.lanes, 0) == std::ssize(schedule.lanes)) return;
-    std::size_t needed = schedule.arenaBytes;
-    for (const Buffer& buffer : schedule.buffers) needed += buffer.constant ? buffer.bytes() : 0;
-    // For good, or the plan of a smaller shape could outgrow what was reserved for the largest.
+    const auto fits = [&] {
+        std::size_t needed = schedule.arenaBytes;
+        for (const Buffer& buffer : schedule.buffers) needed += buffer.constant ? buffer.bytes() : 0;
+        return needed <= context.shared.backend.room();
+    };
     bool& isShort = context.shared.isShortOfMemory;
-    isShort = isShort || needed > context.shared.backend.room();
-    if (isShort) planMemory(schedule, context.optimizations.without(Optimization::Branches));
+    if (!isShort && fits()) return;
+    planMemory(schedule, context.optimizations.without(Optimization::Branches));
+    // For good if it helped, or the plan of a smaller shape could outgrow what was reserved for the largest.
+    isShort = isShort || fits();
 }
 
 void requireReadBack(const Run& run) {
