@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "layers/fixed_layer.hpp"
 #include "support/digest.hpp"
 #include "support/engines.hpp"
 #include "support/replace_file.hpp"
@@ -131,6 +132,26 @@ TEST_P(EngineFiles, AreRefusedByNameWhenSomethingElseWroteThem) {
                                         "blobs\x81\xa1\x65"
                                         "bytes\xfa\x71\x49\xf2\xca"),
                           {"can't load", "number"}));
+}
+
+TEST_P(EngineFiles, NameALayerThatOpenCvWouldNotHaveMade) {
+    const TensorType picture{DataType::Float, {1, 1, 4, 4}};
+    const auto load = [&](const std::string& type, const char* parameter, double value) {
+        Model model{"a model", {{"x", picture.type, picture.shape}, {"y"}}, {{0}, {1}}};
+        const LayerDescription layer{type, {{parameter, std::vector{value}}}};
+        model.graph.nodes.push_back({.op = type,
+                                     .name = "layer",
+                                     .inputs = {0, 0},
+                                     .outputs = {1},
+                                     .definition = std::make_shared<FixedLayer>(
+                                         layer, std::vector<FixedLayer::Signature>{{{picture, picture}, {picture}}})});
+        encodeEngineFile({std::make_shared<Model>(model)}, {},
+                         [&](const auto& parts) { replaceFile(file_, parts, Keeping::Cache); });
+        return [&] { std::ignore = Engine::load(file_); };
+    };
+    EXPECT_TRUE(failsWith(load("Correlation", "stride_2", 0), {"Correlation 'layer'", "'stride_2' is 0"}));
+    EXPECT_TRUE(failsWith(load("LRN", "local_size", -1e19), {"LRN 'layer'", "'local_size'"}));
+    EXPECT_TRUE(failsWith(load("Convolution", "stride", 0), {"Convolution 'layer'", "strides"}));
 }
 
 TEST_P(EngineFiles, KeepTheirLimitOfIterations) {

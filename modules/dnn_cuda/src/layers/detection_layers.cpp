@@ -7,6 +7,7 @@
 #include "ops/activation.hpp"
 #include "ops/indexing.hpp"
 #include "ops/selection.hpp"
+#include "support/arithmetic.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -50,7 +51,7 @@ Term selectDetections(const Term& boxes, const Term& scores, const Selection& se
     const Term rows = select(
         field > 2, corner, select(field > 1, scoreOf(chosen), select(field > 0, name, cast(picture, DataType::Float))));
     return padAxis(select(scoreOf(chosen) > kDropped, rows, 0), 0, 0,
-                   scores.extent(0) * selection.suppress.limit - rows.extent(0), 0);
+                   checkedProduct(scores.extent(0), selection.suppress.limit) - rows.extent(0), 0);
 }
 
 Outputs detectionOutput(LayerCtx c) {
@@ -64,6 +65,7 @@ Outputs detectionOutput(LayerCtx c) {
                         c.integer("top_k", -1),
                         {static_cast<float>(c.real("nms_threshold", 0)), c.integer("keep_top_k", 0), pixel},
                         c.flag("group_by_classes")};
+    c.builder().budget().spendOnConstant({classes});
     for (std::int64_t label = 0; label < classes; ++label) {
         if (label != c.integer("background_label_id", 0)) selection.labels.push_back(label);
     }

@@ -10,7 +10,10 @@
 namespace cv::dnn_cuda {
 namespace {
 
-std::int64_t toInteger(double value) { return kernels::convert<long long>(value); }
+/// Within an int, as OpenCV's layers read them, so that products of two can't overflow.
+std::int64_t toInteger(double value) {
+    return std::clamp<std::int64_t>(kernels::convert<long long>(value), INT32_MIN, INT32_MAX);
+}
 
 }  // namespace
 
@@ -55,6 +58,12 @@ double LayerContext::real(std::string_view name, double fallback) const {
 std::int64_t LayerContext::integer(std::string_view name, std::int64_t fallback) const {
     const Ints numbers = integers(name);
     return numbers.empty() ? fallback : numbers[0];
+}
+
+std::int64_t LayerContext::positive(std::string_view name, std::int64_t fallback) const {
+    const std::int64_t value = integer(name, fallback);
+    if (value < 1) fail("its parameter '{}' is {}, but must be 1 or more", name, value);
+    return value;
 }
 
 std::size_t LayerContext::choiceIndex(std::string_view name, std::span<const std::string_view> choices) const {

@@ -46,6 +46,7 @@ public:
     [[nodiscard]] std::vector<std::string> texts(std::string_view name) const;
     [[nodiscard]] double real(std::string_view name, double fallback) const;
     [[nodiscard]] std::int64_t integer(std::string_view name, std::int64_t fallback) const;
+    [[nodiscard]] std::int64_t positive(std::string_view name, std::int64_t fallback) const;
     [[nodiscard]] bool flag(std::string_view name, bool fallback = false) const {
         return real(name, fallback ? 1 : 0) != 0;
     }

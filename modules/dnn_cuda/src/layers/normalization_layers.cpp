@@ -49,7 +49,7 @@ Outputs instanceOrGroupNorm(LayerCtx c) {
 }
 
 Term localResponse(LayerCtx c, In x) {
-    const std::int64_t size = c.integer("local_size", 5);
+    const std::int64_t size = c.positive("local_size", 5);
     const bool spatial = c.choice("norm_region", {"ACROSS_CHANNELS", "WITHIN_CHANNEL"}) == "WITHIN_CHANNEL";
     const auto count = static_cast<double>(spatial ? size * size : size);
     const double alpha = c.real("alpha", 1e-4) * (c.flag("norm_by_size", true) ? 1 : count);

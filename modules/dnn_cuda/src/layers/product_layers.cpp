@@ -20,12 +20,13 @@ Term scaledSum(LayerCtx c, const Term& y, const Term& bias) {
 Outputs innerProduct(LayerCtx c) {
     const Term x = c.input(0);
     if (c.blobCount() == 0) return product(c, x, c.input(1));
-    const std::int64_t outputs = std::max<std::int64_t>(c.resultShape().back(), 1);
+    const std::int64_t outputs = std::max<std::int64_t>(c.resultShape().at(c.resultShape().size() - 1), 1);
     const int axis = c.flag("is_matmul") ? x.rank() - 1 : c.axis(x, 1);
     Term rows = mergeAxes(x, axis, x.rank() - axis);
     const std::int64_t depth = std::max<std::int64_t>(rows.extent(-1), 1);
     Shape shape{outputs, depth};
-    if (const std::int64_t matrices = c.blob(0).count() / outputs / depth; matrices > 1 && c.flag("is_matmul")) {
+    if (const std::int64_t matrices = c.blob(0).count() / outputs / depth;
+        matrices > 1 && c.flag("is_matmul") && rows.count() > 0) {
         shape = joined({matrices}, shape);
         rows = reshape(rows, {rows.count() / matrices / rows.extent(-2) / depth, matrices, rows.extent(-2), depth});
     }

@@ -11,7 +11,10 @@ Term byDirection(const Term& x, std::int64_t directions, std::int64_t columns) {
 }
 
 std::int64_t directionsOf(LayerCtx c, std::int64_t gates) {
-    return c.blob(0).extent(0) / std::max<std::int64_t>(gates * c.blob(0).extent(1), 1);
+    const std::int64_t directions = c.blob(0).extent(0) / std::max<std::int64_t>(gates * c.blob(0).extent(1), 1);
+    if (directions != 1 && directions != 2)
+        fail("its weights {} suit neither one direction nor two", toString(c.blob(0).shape()));
+    return directions;
 }
 
 /// As (steps, batch, features).

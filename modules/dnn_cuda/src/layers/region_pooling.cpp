@@ -26,6 +26,7 @@ Term columnOf(const LayerContext& c, int column) {
 struct Bins {
     Bins(const LayerContext& c, int axis)
         : axis(axis), pixels(c.input(0).extent(2 + axis)), count(c.resultShape().at(2 + axis)) {
+        if (count == 0) fail("it has no bins");
         const auto scale = static_cast<float>(c.real("spatial_scale", 1));
         const Term low = columnOf(c, 2 - axis);
         const Term high = columnOf(c, 4 - axis);
@@ -46,7 +47,9 @@ struct Bins {
     [[nodiscard]] Term excess() const {
         return reduce(Opcode::Maximum, flatten((size + (usualSize() - 1)) / usualSize()), {0});
     }
-    [[nodiscard]] std::int64_t largestSize(std::int64_t times) const { return std::min(times * usualSize(), pixels); }
+    [[nodiscard]] std::int64_t largestSize(std::int64_t times) const {
+        return std::min(checkedProduct(times, usualSize()), pixels);
+    }
 
     int axis;
     std::int64_t pixels, count;

@@ -4,6 +4,7 @@
 #include "layers/layer_table.hpp"
 #include "ops/interpolation.hpp"
 #include "ops/pooling.hpp"
+#include "support/arithmetic.hpp"
 
 namespace cv::dnn_cuda {
 namespace {
@@ -21,6 +22,7 @@ Term nearestPixels(LayerCtx c, int axis) {
     const bool aligned = c.flag("align_corners");
     const bool centred = c.flag("half_pixel_centers");
     const auto step = static_cast<float>(aligned && output > 1 ? (input - 1) / (output - 1) : input / output);
+    c.builder().budget().spendOnConstant({c.resultShape()[axis]});
     std::vector<double> pixels(c.resultShape()[axis]);
     for (std::size_t i = 0; i < pixels.size(); ++i) {
         const auto at = static_cast<float>(i);
@@ -55,7 +57,7 @@ Outputs cropAndResize(LayerCtx c) {
     const auto tapsAlong = [&](int axis, int lowColumn) {
         const Term low = alongAxis(element(boxes, 1, lowColumn), 0, 4);
         const Term length = alongAxis(element(boxes, 1, lowColumn + 2), 0, 4) - low;
-        const std::int64_t count = c.resultShape()[axis];
+        const std::int64_t count = c.resultShape().at(axis);
         const Term step = length * (x.extent(axis) - 1) / std::max<std::int64_t>(count - 1, 1);
         return linearTaps(low * (x.extent(axis) - 1) +
                           alongAxis(iota(c.builder(), count, DataType::Float), axis, 4) * step);
@@ -75,9 +77,9 @@ Outputs warp(LayerCtx c) {
 Outputs correlate(LayerCtx c) {
     const std::int64_t pad = c.integer("pad", 0);
     const std::int64_t farthest = c.integer("max_displacement", 0);
-    const std::int64_t step = c.integer("stride_2", 1);
-    const std::int64_t side = c.integer("kernel_size", 1);
-    const std::int64_t stride = c.integer("stride_1", 1);
+    const std::int64_t step = c.positive("stride_2", 1);
+    const std::int64_t side = c.positive("kernel_size", 1);
+    const std::int64_t stride = c.positive("stride_1", 1);
     const std::int64_t shifts = 2 * (farthest / step) + 1;
     // In the space (batch, channels, shift y, shift x, y, x).
     const auto padded = [&](std::size_t index, std::int64_t by) {
@@ -93,7 +95,7 @@ Outputs correlate(LayerCtx c) {
         mergeAxes(sum(still * takeAlong(padded(1, pad), {4, 5}, {displaced(4), displaced(5)}), {1}), 1, 3);
     const Term sums = pool(Pool::Kind::Sum, products, {{side, side}, {stride, stride}, {1, 1}, {0, 0}},
                            pick(c.resultShape(), {2, 3}));
-    return sums / (side * side * still.extent(1));
+    return sums / checkedProduct(side * side, still.extent(1));
 }
 
 constexpr LayerType kTypes[] = {

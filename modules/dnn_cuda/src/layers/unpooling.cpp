@@ -40,7 +40,7 @@ Term scatterPlanes(const Term& x, const Term& indices, std::int64_t plane) {
     const Term within = cast(asIndices(reshape(indices, x.shape())), DataType::Int64);
     const Term first = (positions(x, 0) * x.extent(1) + positions(x, 1)) * plane;
     const Term targets = select((within >= 0) & (within < plane), first + within, -1);
-    const Term zeros = expand(Argument(0).like(x), {x.extent(0) * x.extent(1) * plane, 1});
+    const Term zeros = expand(Argument(0).like(x), {checkedProduct(x.extent(0) * x.extent(1), plane), 1});
     return scatterRows(zeros, flatten(targets), reshape(x, {x.count(), 1}), Opcode::Select);
 }
 

@@ -95,6 +95,8 @@ constexpr Operator kOperators[] = {
 }  // namespace
 
 Term pool(Pool::Kind kind, const Term& x, const Window& window, const Shape& positions) {
+    if (window.rank() != x.rank() - 2 || window.rank() != rankOf(positions))
+        fail("a window of {} can't slide over {}", toString(window.extents), toString(x.shape()));
     const bool coversAll = window.extents == spatialExtents(x) && elementCount(positions) == 1 &&
                            window.pads == Ints(window.rank(), 0) && window.dilations == Ints(window.rank(), 1);
     if (coversAll && kind != Pool::Kind::ArgMax) {
