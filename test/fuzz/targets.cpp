@@ -26,6 +26,8 @@ public:
     std::shared_ptr<Executable> load(Schedule schedule) override {
         constexpr double kMostWork = 1 << 20;
         constexpr std::size_t kMostWritten = 4;
+        constexpr int kMostSegments = 32;  // each lowers its unfinished node again from the start
+        if (++segments_ > kMostSegments) fail("it is too large a job");
         double work = 0;
         for (std::size_t i = 0; i < schedule.steps.size(); ++i) {
             const Step& step = schedule.steps[i];
@@ -59,6 +61,7 @@ private:
 
     bool writesKernels_;
     SavedTuning saved_;
+    int segments_ = 0;
     std::unique_ptr<Backend> evaluator_ = makeReferenceBackend();
 };
 
