@@ -12,15 +12,24 @@ public:
     /// `word` is in shared memory.
     __device__ explicit ArrivalCounter(UInt64* word) : address_(sharedAddress(word)) {}
 
-    /// By one thread, before the cluster meets.
-    __device__ void reset() const {
-        asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(address_) : "memory");
+    /// By one thread, before the cluster meets. A phase takes so many calls of `expect` or `arrive`.
+    __device__ void reset(int arrivals = 1) const {
+        asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(address_), "r"(arrivals) : "memory");
         asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
     }
 
     /// By one thread, once for each phase.
     __device__ void expect(int bytes) const {
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address_), "r"(bytes) : "memory");
+    }
+
+    __device__ void arrive() const {
+        asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address_) : "memory");
+    }
+
+    /// At its like in a block of the cluster.
+    __device__ void arriveIn(int block) const {
+        asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(inBlock(address_, block)) : "memory");
     }
 
     __device__ void await(int phase) const {

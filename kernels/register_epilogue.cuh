@@ -17,7 +17,7 @@ class RegisterEpilogue {
     using Sums = SumsWithMoments<Sum, kWidth>;
 
 public:
-    /// Starts loading the operands that may be far away.
+    /// Starts loading the operands that may be far away, for as many items as the registers hold.
     __device__ RegisterEpilogue(const Body& body, const typename Config::Rows& rows) : body_(body) {
 #pragma unroll
         for (int own = 0; own < 2; ++own) {
@@ -27,39 +27,55 @@ public:
             first_[own][Config::kRank - 1] = rows.firstColumn + rows.lane % kPiecesPerChunk * kWidth;
         }
 #pragma unroll
-        for (int i = 0; i < 2 * kItems; ++i) {
-            if (isWanted(i)) body.loadVariables(positionOf(i), loaded_[i]);
-        }
+        for (int item = 0; item < Config::kEarlyItems; ++item) loadVariables(item);
+        if constexpr (Config::kLoadsConstantsAhead) loadConstants(0);
     }
 
     __device__ void finish(const Tile (&tiles)[Config::kTilesN], const RowMoments<Config>& moments) {
         const Vec<float, 2> ofRows[] = {moments.finish(0), moments.finish(1)};
 #pragma unroll
         for (int item = 0; item < kItems; ++item) {
-            // Both rows at once, without a branch, so that they load their constants once.
-            const Index column = min(positionOf(2 * item)[Config::kRank - 1], columns() - kWidth);
-            Coord<Config::kRank> at[] = {first_[0], first_[1]};
-            decltype(body_.evaluate(at[0], loaded_[0], Sums{})) values[2];
+            loadConstants(Config::kLoadsConstantsAhead ? item + 1 : item);
+            decltype(body_.evaluate(first_[0], loaded_[0], Sums{})) values[2];
+#pragma unroll
+            for (int own = 0; own < 2; ++own)
+                values[own] = body_.evaluate(clampedPositionOf(2 * item + own), loaded_[2 * item + own],
+                                             Sums{sumsOf(tiles, item, own), ofRows[own]});
+            loadVariables(item + Config::kEarlyItems);
 #pragma unroll
             for (int own = 0; own < 2; ++own) {
-                at[own][Config::kRank - 1] = column;
-                body_.loadConstants(at[own], loaded_[2 * item + own]);
-                values[own] =
-                    body_.evaluate(at[own], loaded_[2 * item + own], Sums{sumsOf(tiles, item, own), ofRows[own]});
-            }
-#pragma unroll
-            for (int own = 0; own < 2; ++own) {
-                if (isWanted(2 * item + own)) body_.store(at[own], values[own]);
+                if (isWanted(2 * item + own)) body_.store(clampedPositionOf(2 * item + own), values[own]);
             }
         }
     }
 
 private:
+    /// For both rows at once, without a branch, so that they are loaded once.
+    __device__ void loadConstants(int item) {
+#pragma unroll
+        for (int i = 2 * item; i < 2 * item + 2; ++i) {
+            if (item < kItems) body_.loadConstants(clampedPositionOf(i), loaded_[i]);
+        }
+    }
+
+    __device__ void loadVariables(int item) {
+#pragma unroll
+        for (int i = 2 * item; i < 2 * item + 2; ++i) {
+            if (item < kItems && isWanted(i)) body_.loadVariables(positionOf(i), loaded_[i]);
+        }
+    }
+
     __device__ Index columns() const { return body_.space.extents[Config::kRank - 1].value(); }
 
     __device__ Coord<Config::kRank> positionOf(int i) const {
         Coord<Config::kRank> at = first_[i % 2];
         at[Config::kRank - 1] += i / 2 * kTilesOfItem * kTileColumns;
+        return at;
+    }
+
+    __device__ Coord<Config::kRank> clampedPositionOf(int i) const {
+        Coord<Config::kRank> at = positionOf(i);
+        at[Config::kRank - 1] = min(at[Config::kRank - 1], columns() - kWidth);
         return at;
     }
 

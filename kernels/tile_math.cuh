@@ -2,7 +2,7 @@
 
 #include "body.cuh"
 
-// Four ways for a warp to add the product of 16 rows and 8 columns over one chunk of the depth.
+// Five ways for a warp to add the product of 16 rows and 8 columns over one chunk of the depth.
 //
 // A chunk is 64 bytes of a row or column, in four pieces of 16. Lane 4g + t holds piece t of rows g and g + 8.
 // A sum doesn't care in which order the depth is walked, so the pieces
@@ -116,6 +116,34 @@ __device__ inline unsigned headOf(unsigned bits) {
     return (isOrdinary(__uint_as_float(bits)) ? bits + kHalfOfLastBit : bits) & kHeadBits;
 }
 
+/// Adds a product in TF32 over a depth of 8, with the registers in the order of PTX's m16n8k8.
+__device__ inline void multiplyHeads(Vec<float, 4>& sums, const Vec<unsigned, 4>& a, const Vec<unsigned, 2>& b) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
+/// Floats rounded to TF32, on tensor cores (sm_80 on).
+class Tf32Tile {
+public:
+    using Element = float;
+    using Sum = float;
+
+    template <int Pitch>
+    __device__ void add(const Piece& upper, const Piece& lower, Columns<Pitch> columns, int lane) {
+        const Piece column = columns.piece(lane / kPiecesPerChunk, lane);
+        multiplyHeads(sums_, {headOf(upper.x), headOf(lower.x), headOf(upper.y), headOf(lower.y)},
+                      {headOf(column.x), headOf(column.y)});
+        multiplyHeads(sums_, {headOf(upper.z), headOf(lower.z), headOf(upper.w), headOf(lower.w)},
+                      {headOf(column.z), headOf(column.w)});
+    }
+
+    __device__ Vec<float, 4> finish(int) const { return sums_; }
+
+private:
+    Vec<float, 4> sums_ = {};
+};
+
 /// FP32 accuracy on tensor cores (sm_80 on). Each factor is split into a TF32 head and a tail, and all products
 /// but that of the two tails are summed.
 class SplitTile {
@@ -159,15 +187,9 @@ private:
     __device__ void step(Vec<float, 4>& chunk, const Vec<unsigned, 4>& rows, const Vec<unsigned, 2>& column) {
         const Split<4> a(rows);
         const Split<2> b(column);
-        multiply(chunk, a.head, b.head);
-        multiply(tails_, a.tail, b.head);
-        multiply(tails_, a.head, b.tail);
-    }
-
-    __device__ static void multiply(Vec<float, 4>& sums, const Vec<unsigned, 4>& a, const Vec<unsigned, 2>& b) {
-        asm("mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-            : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-            : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+        multiplyHeads(chunk, a.head, b.head);
+        multiplyHeads(tails_, a.tail, b.head);
+        multiplyHeads(tails_, a.head, b.tail);
     }
 
     Vec<float, 4> heads_ = {};

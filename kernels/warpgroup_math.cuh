@@ -3,7 +3,7 @@
 #include "async_copy.cuh"
 #include "tile_math.cuh"
 
-// Hopper's warpgroup instructions (sm_90a): four warps multiply 64 rows by up to 128 columns, both read from
+// Hopper's warpgroup instructions (sm_90a): four warps multiply 64 rows by up to 256 columns, both read from
 // shared memory, while they go on with other work.
 namespace cv::dnn_cuda::kernels {
 
@@ -35,8 +35,11 @@ struct WarpgroupTile {
 #define DNN_CUDA_TILES_9(c) DNN_CUDA_TILES_8(c), DNN_CUDA_TILE(c, 8)
 #define DNN_CUDA_TILES_10(c) DNN_CUDA_TILES_9(c), DNN_CUDA_TILE(c, 9)
 #define DNN_CUDA_TILES_12(c) DNN_CUDA_TILES_10(c), DNN_CUDA_TILE(c, 10), DNN_CUDA_TILE(c, 11)
-#define DNN_CUDA_TILES_16(c) \
-    DNN_CUDA_TILES_12(c), DNN_CUDA_TILE(c, 12), DNN_CUDA_TILE(c, 13), DNN_CUDA_TILE(c, 14), DNN_CUDA_TILE(c, 15)
+#define DNN_CUDA_FOUR_TILES(c, i) \
+    DNN_CUDA_TILE(c, i), DNN_CUDA_TILE(c, (i) + 1), DNN_CUDA_TILE(c, (i) + 2), DNN_CUDA_TILE(c, (i) + 3)
+#define DNN_CUDA_TILES_16(c) DNN_CUDA_TILES_12(c), DNN_CUDA_FOUR_TILES(c, 12)
+#define DNN_CUDA_TILES_24(c) DNN_CUDA_TILES_16(c), DNN_CUDA_FOUR_TILES(c, 16), DNN_CUDA_FOUR_TILES(c, 20)
+#define DNN_CUDA_TILES_32(c) DNN_CUDA_TILES_24(c), DNN_CUDA_FOUR_TILES(c, 24), DNN_CUDA_FOUR_TILES(c, 28)
 #define DNN_CUDA_NAMES_2 "%2,%3,%4,%5,%6,%7,%8,%9"
 #define DNN_CUDA_NAMES_3 DNN_CUDA_NAMES_2 ",%10,%11,%12,%13"
 #define DNN_CUDA_NAMES_4 DNN_CUDA_NAMES_3 ",%14,%15,%16,%17"
@@ -46,6 +49,10 @@ struct WarpgroupTile {
 #define DNN_CUDA_NAMES_10 DNN_CUDA_NAMES_9 ",%38,%39,%40,%41"
 #define DNN_CUDA_NAMES_12 DNN_CUDA_NAMES_10 ",%42,%43,%44,%45,%46,%47,%48,%49"
 #define DNN_CUDA_NAMES_16 DNN_CUDA_NAMES_12 ",%50,%51,%52,%53,%54,%55,%56,%57,%58,%59,%60,%61,%62,%63,%64,%65"
+#define DNN_CUDA_NAMES_24 DNN_CUDA_NAMES_16 ",%66,%67,%68,%69,%70,%71,%72,%73,%74,%75,%76,%77,%78,%79,%80,%81" \
+    ",%82,%83,%84,%85,%86,%87,%88,%89,%90,%91,%92,%93,%94,%95,%96,%97"
+#define DNN_CUDA_NAMES_32 DNN_CUDA_NAMES_24 ",%98,%99,%100,%101,%102,%103,%104,%105,%106,%107,%108,%109,%110,%111,%112" \
+    ",%113,%114,%115,%116,%117,%118,%119,%120,%121,%122,%123,%124,%125,%126,%127,%128,%129"
 #define DNN_CUDA_MULTIPLY(count, width, types, constraint, options)                                            \
     if constexpr (Count == (count)) {                                                                          \
         asm volatile("wgmma.mma_async.sync.aligned.m64n" #width types " {" DNN_CUDA_NAMES_##count "}, %0, %1, " \
@@ -54,13 +61,16 @@ struct WarpgroupTile {
 #define DNN_CUDA_MULTIPLY_ANY_WIDTH(...)                                                                       \
     DNN_CUDA_MULTIPLY(2, 16, __VA_ARGS__) DNN_CUDA_MULTIPLY(3, 24, __VA_ARGS__) DNN_CUDA_MULTIPLY(4, 32, __VA_ARGS__) \
     DNN_CUDA_MULTIPLY(6, 48, __VA_ARGS__) DNN_CUDA_MULTIPLY(8, 64, __VA_ARGS__) DNN_CUDA_MULTIPLY(9, 72, __VA_ARGS__) \
-    DNN_CUDA_MULTIPLY(10, 80, __VA_ARGS__) DNN_CUDA_MULTIPLY(12, 96, __VA_ARGS__) DNN_CUDA_MULTIPLY(16, 128, __VA_ARGS__)
+    DNN_CUDA_MULTIPLY(10, 80, __VA_ARGS__) DNN_CUDA_MULTIPLY(12, 96, __VA_ARGS__) DNN_CUDA_MULTIPLY(16, 128, __VA_ARGS__) \
+    DNN_CUDA_MULTIPLY(24, 192, __VA_ARGS__) DNN_CUDA_MULTIPLY(32, 256, __VA_ARGS__)
 
 /// Over two pieces of the depth. The factors are given by their descriptors.
 template <class Input, class Tile, int Count>
 __device__ void multiplyStep(Tile (&tiles)[Count], UInt64 rows, UInt64 columns) {
     if constexpr (kSame<Input, Half>) {
         DNN_CUDA_MULTIPLY_ANY_WIDTH("k16.f32.f16.f16", "+f", "1, 1, 1, 0, 0")
+    } else if constexpr (kSame<Input, float>) {
+        DNN_CUDA_MULTIPLY_ANY_WIDTH("k8.f32.tf32.tf32", "+f", "1, 1, 1")
     } else if constexpr (Signed<Input>) {
         DNN_CUDA_MULTIPLY_ANY_WIDTH("k32.s32.s8.s8", "+r", "1")
     } else {

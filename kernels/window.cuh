@@ -20,15 +20,19 @@ struct WindowArguments {
     Literal<typename Config::Sum> identity;
 };
 
-/// The windows of one thread. Config::Patch is what they cover together, with rows Config::kRowUnit apart. In those
-/// rows, each window starts Config::kRowStride below the last, and has its taps Config::kRowDilation apart.
+/// The windows of one thread, which it walks line by line. A line is a column of Config::kLineTaps taps, and those of
+/// all windows together cover Config::kLinePoints points, Config::kRowUnit rows apart. Among these points, each window
+/// starts Config::kRowStride below the last, and has its taps Config::kRowDilation apart.
 template <class Config, int Width>
 class Windows {
     using Sum = Config::Sum;
-    using Patch = Config::Patch;
+    using Window = Config::Window;
+    using Values = Vec<Sum, Width>;
     using Weights = Vec<typename Config::Weight, Width>;
-    static constexpr int kTaps = Config::Window::kCount;
+    static constexpr int kTaps = Window::kCount;
+    static constexpr int kLines = kTaps / Config::kLineTaps;
     static constexpr int kLast = Config::kRank - 1;
+    static constexpr bool kSums = Config::kKind == WindowKind::Sum || Config::kKind == WindowKind::Depthwise;
 
 public:
     __device__ Windows(const WindowArguments<Config>& arguments, const Coord<Config::kRank>& first)
@@ -38,27 +42,27 @@ public:
 #pragma unroll
         for (int output = 0; output < Config::kOutputs; ++output) {
             totals_[output] = filled<Sum, Width>(arguments.identity.value);
-            winners_[output] = filled<Int64, Width>(-1);
         }
     }
 
-    /// All loads of a batch are issued before the first is used, so that they share one trip to memory.
+    /// All loads of a batch of lines are issued before the first is used, so that they share one trip to memory.
     __device__ void walk() {
 #pragma unroll Config::kUnroll
-        for (int start = 0; start < Patch::kCount; start += Config::kBatch) {
-            Sample samples[Config::kBatch];
+        for (int start = 0; start < kLines; start += Config::kBatch) {
+            Sample samples[Config::kBatch][Config::kLinePoints];
 #pragma unroll
-            for (int i = 0; i < Config::kBatch; ++i) samples[i] = load(start + i);
+            for (int i = 0; i < Config::kBatch * Config::kLinePoints; ++i)
+                samples[i % Config::kBatch][i / Config::kBatch] = load(start + i % Config::kBatch, i / Config::kBatch);
 #pragma unroll
-            for (int i = 0; i < Config::kBatch * Config::kOutputs; ++i) {
-                add(i % Config::kOutputs, start + i / Config::kOutputs, samples[i / Config::kOutputs]);
+            for (int line = 0; line < Config::kBatch; ++line) {
+                if (start + line < kLines) addLine(start + line, samples[line]);
             }
         }
     }
 
     __device__ auto result(int output) const {
         if constexpr (Config::kKind == WindowKind::ArgMax) {
-            return winners_[output];
+            return winners_;
         } else {
             return totals_[output];
         }
@@ -76,16 +80,17 @@ private:
     }
 
     /// Padding reads as the identity.
-    __device__ Sample load(int index) const {
-        const auto within = Patch::locate(index);
-        bool inside = index < Patch::kCount;
+    __device__ Sample load(int line, int point) const {
+        const auto within = Window::locate(line);
+        bool inside = line < kLines;
         Index offset = arguments_.input.offset(first_);
         Index pixel = 0;
 #pragma unroll
-        for (int axis = 0; axis < Patch::kRank; ++axis) {
+        for (int axis = 0; axis < Window::kRank; ++axis) {
             const SlidingAxis& sliding = arguments_.axes[axis];
-            const Index position = sliding.origin(first_[Config::kFirstSpatial + axis]) +
-                                   (axis == 0 ? within[0] * Config::kRowUnit : sliding.reach(within[axis]));
+            const Index position =
+                sliding.origin(first_[Config::kFirstSpatial + axis]) +
+                (axis == 0 && Config::kOutputs > 1 ? point * Config::kRowUnit : sliding.reach(within[axis]));
             inside = inside & sliding.contains(position);
             offset += sliding.offset(position);
             pixel = pixel * static_cast<Index>(sliding.extent) + position;
@@ -95,32 +100,34 @@ private:
                 inside ? pixel : -1};
     }
 
-    __device__ void add(int output, int index, const Sample& sample) {
-        constexpr int kRowTaps = Patch::kCount / Config::kPatchRows;
-        const int row = index / kRowTaps - output * Config::kRowStride;
-        const int tap = row / Config::kRowDilation * kRowTaps + index % kRowTaps;
-        if (row < 0 || row % Config::kRowDilation != 0 || tap >= kTaps) return;
-
-        const auto values = convertLanes<Sum, Width>(bitCast<Vec<typename Config::Input, Width>>(sample.words));
-        Vec<Sum, Width>& totals = totals_[output];
-        if constexpr (Config::kKind == WindowKind::Depthwise) {
-            const auto weights = convertLanes<Sum, Width>(weightsAt(tap));
+    __device__ void addLine(int line, const Sample (&samples)[Config::kLinePoints]) {
+        Values values[Config::kLinePoints];
 #pragma unroll
-            for (int i = 0; i < Width; ++i) totals[i] = scalar::add(totals[i], scalar::multiply(values[i], weights[i]));
-        } else {
-            if constexpr (Config::kKind == WindowKind::ArgMax) challenge(output, values, sample.pixel);
+        for (int point = 0; point < Config::kLinePoints; ++point)
+            values[point] = convertLanes<Sum, Width>(bitCast<Vec<typename Config::Input, Width>>(samples[point].words));
+        if constexpr (Config::kKind == WindowKind::ArgMax) challenge(values[0], samples[0].pixel);
 #pragma unroll
-            for (int i = 0; i < Width; ++i)
-                totals[i] = Config::kKind == WindowKind::Sum ? scalar::add(totals[i], values[i])
-                                                             : scalar::maximum(totals[i], values[i]);
+        for (int row = 0; row < Config::kLineTaps; ++row) {
+            Values weights;
+            if constexpr (Config::kKind == WindowKind::Depthwise)
+                weights = convertLanes<Sum, Width>(weightsAt(row * kLines + line));
+#pragma unroll
+            for (int i = 0; i < Config::kOutputs * Width; ++i) {
+                Sum& total = totals_[i / Width][i % Width];
+                Sum value = values[i / Width * Config::kRowStride + row * Config::kRowDilation][i % Width];
+                if constexpr (Config::kKind == WindowKind::Depthwise)
+                    value = scalar::multiply(value, weights[i % Width]);
+                total = kSums ? scalar::add(total, value) : scalar::maximum(total, value);
+            }
         }
     }
 
-    __device__ void challenge(int output, const Vec<Sum, Width>& values, Index pixel) {
+    /// With one window alone, whose taps then come in order.
+    __device__ void challenge(const Values& values, Index pixel) {
 #pragma unroll
         for (int i = 0; i < Width; ++i) {
-            Int64& winner = winners_[output][i];
-            if (pixel >= 0 && (winner < 0 || scalar::sortsBefore(totals_[output][i], values[i]))) winner = pixel;
+            Int64& winner = winners_[i];
+            if (pixel >= 0 && (winner < 0 || scalar::sortsBefore(totals_[0][i], values[i]))) winner = pixel;
         }
     }
 
@@ -135,8 +142,8 @@ private:
     const WindowArguments<Config>& arguments_;
     Coord<Config::kRank> first_;
     Weights weights_[Config::kPreloadsWeights ? kTaps : 1];
-    Vec<Sum, Width> totals_[Config::kOutputs];
-    Vec<Int64, Width> winners_[Config::kOutputs];
+    Values totals_[Config::kOutputs];
+    Vec<Int64, Width> winners_ = filled<Int64, Width>(-1);
 };
 
 template <class Config, class Body>

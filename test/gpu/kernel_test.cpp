@@ -12,10 +12,14 @@
 namespace cv::dnn_cuda::test {
 namespace {
 
-/// With so few multiprocessors that resident blocks get several tiles of a small layer.
+/// With so few multiprocessors that blocks which stay get several tiles of a small layer.
 Machine shrunk(Machine machine) {
     machine.multiprocessors = 2;
     return machine;
+}
+
+Tenure tenureOf(const Choice& choice) {
+    return choice.family == "product" ? ProductTiling::from(choice.parameters).value().tenure : Tenure::OneTile;
 }
 
 /// Holds candidates of each step against the evaluator, on the same inputs. Each buffer is an allocation of its
@@ -50,8 +54,7 @@ public:
             const bool coarse =
                 sizeOf(step.output.type) == 2 || (step.inputs.size() > 1 && sizeOf(step.inputs[1].type) == 2);
             for (const Choice& choice : choicesOf(step, toolchain_.machine())) {
-                const bool isResident = choice.family == "product" && choice.parameters.back() > 1;
-                const std::optional<Recipe> recipe = isResident
+                const std::optional<Recipe> recipe = tenureOf(choice) != Tenure::OneTile
                                                          ? realizeChoice(step, choice, shrunk(toolchain_.machine()))
                                                          : toolchain_.realize(step, choice);
                 if (!recipe) continue;
@@ -91,7 +94,8 @@ std::vector<Choice> sampledChoices(const Step& step, const Machine& machine) {
     std::vector<Choice> choices = proposeChoices(step, machine, 2);
     if (step.isProduct() && elementCount(step.inputs[1].shape()) < 3 * step.inputs[1].shape()[0] + 1) return choices;
     std::mt19937 random(1);
-    std::ranges::sample(proposeChoices(step, machine, 10000), std::back_inserter(choices), 4, random);
+    std::ranges::sample(proposeChoices(step, machine, 10000), std::back_inserter(choices), step.isProduct() ? 4 : 10,
+                        random);
     for (const TileMath math : {TileMath::Warpgroup, TileMath::Patches}) {
         std::vector<Choice> warpgroups = proposeChoices(step, machine, 10000);
         std::erase_if(warpgroups, [&](const Choice& choice) {
@@ -99,10 +103,11 @@ std::vector<Choice> sampledChoices(const Step& step, const Machine& machine) {
         });
         std::ranges::sample(warpgroups, std::back_inserter(choices), 5, random);
     }
-    std::vector<Choice> residents = proposeChoices(step, shrunk(machine), 10000);
-    std::erase_if(residents,
-                  [](const Choice& choice) { return choice.family != "product" || choice.parameters.back() == 1; });
-    std::ranges::sample(residents, std::back_inserter(choices), 4, random);
+    for (const Tenure tenure : {Tenure::Resident, Tenure::Streaming}) {
+        std::vector<Choice> staying = proposeChoices(step, shrunk(machine), 10000);
+        std::erase_if(staying, [&](const Choice& choice) { return tenureOf(choice) != tenure; });
+        std::ranges::sample(staying, std::back_inserter(choices), 4, random);
+    }
     return choices;
 }
 
@@ -117,6 +122,16 @@ TEST_P(Kernels, AgreeWithTheEvaluatorInFp16) {
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Kernels, testing::ValuesIn(layerCases()), kByName);
+
+using Tf32Kernels = GpuTest;
+
+// The terms are positive, so factors that were cut short instead of rounded would show.
+TEST_F(Tf32Kernels, RoundTheirFactors) {
+    TestModel m;
+    m.output(
+        m.node("MatMul", {m.node("Abs", {m.input({300, 512})}), m.node("Abs", {m.weights({512, 96}, 1.0 / 300)})}));
+    EXPECT_GT(StepChecker(m, Precision::Tf32).check(sampledChoices, {5e-5, 3e-4}), 0);
+}
 
 using SplitKernels = GpuTest;
 

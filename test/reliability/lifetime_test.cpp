@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "opencv2/dnn_cuda/csl/stream.hpp"
 #include "reliability/allocations.hpp"
 #include "reliability/models.hpp"
 
@@ -105,6 +106,25 @@ TEST_F(Lifetimes, PlanningGoesOnWhileAnotherThreadWaitsForTheDevice) {
     const Mat disturbed = forward(net, blob);
     other = {};
     net = onCuda(SmallModel());
+    EXPECT_TRUE(isClose(forward(net, blob), disturbed, kExact));
+}
+
+// In CUDA's strictest mode, which is PyTorch's default.
+TEST_F(Lifetimes, ANetComesAndGoesDuringAnotherThreadsCapture) {
+    const TemporaryFolder cache;
+    const ScopedVariable cold("DNN_CUDA_CACHE", cache.path().c_str());
+    const Mat blob = randomBlob({8, 3, 300, 300});
+    const csl::Stream stream;
+    ASSERT_EQ(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal), cudaSuccess);
+    Mat disturbed;
+    std::jthread([&] {
+        dnn::Net net = onCuda(SmallModel());
+        EXPECT_NO_THROW(disturbed = forward(net, blob).clone());
+    }).join();
+    cudaGraph_t graph = nullptr;
+    EXPECT_EQ(cudaStreamEndCapture(stream.get(), &graph), cudaSuccess);
+    cudaGraphDestroy(graph);
+    dnn::Net net = onCuda(SmallModel());
     EXPECT_TRUE(isClose(forward(net, blob), disturbed, kExact));
 }
 

@@ -100,7 +100,7 @@ template <std::int64_t Depth>
 Name normalizedProduct(M& m) {
     const Name rows = m.node("Add", {m.node("MatMul", {m.input({2, 99, 8}), m.weights({8, Depth}, 0.3)}), m.scalar(2)});
     const Name y = m.node("LayerNormalization", {rows, m.weights({Depth}, 1), m.weights({Depth}, 1)});
-    return m.node("Add", {m.node("MatMul", {y, m.weights({Depth, 136}, 0.5 / std::sqrt(Depth))}), m.weights({136}, 1)});
+    return m.node("Add", {m.node("MatMul", {y, m.weights({Depth, 160}, 0.5 / std::sqrt(Depth))}), m.weights({160}, 1)});
 }
 
 Name squeezeAndExcite(M& m) {
@@ -145,6 +145,8 @@ std::vector<LayerCase> layerCases() {
              return m.conv(features(m, {3, 296, 13, 37}), {40, 296, 3, 2},
                            {{"pads", Ints{3, 0, 1, 2}}, {"dilations", Ints{2, 3}}});
          }},
+        {"WideConvolution",
+         [](M& m) { return consumed(m, m.conv(features(m, {2, 72, 17, 19}), {288, 72, 3, 3}, padded(1)), 288); }},
         {"RunTimeWeights", runTimeWeights},
         {"Grouped", [](M& m) { return m.conv(features(m, {2, 12, 7, 7}), {18, 4, 3, 3}, padded(1, 1, 3)); }},
         {"Convolution1d", [](M& m) { return m.conv(features(m, {2, 16, 50}), {9, 16, 5}, {{"pads", Ints{4, 0}}}); }},

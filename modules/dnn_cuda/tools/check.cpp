@@ -9,7 +9,7 @@
 namespace cv::dnn_cuda::tool {
 namespace {
 
-constexpr std::array kTolerances{1e-4, 1e-2, 0.15};  // by precision
+constexpr std::array kTolerances{1e-4, 1e-2, 0.15, 1e-2};  // by precision
 constexpr double kInfinite = std::numeric_limits<double>::infinity();
 
 /// The L2 norm of the difference, over that of `expected`. Where either is not finite, they must be the same.

@@ -17,7 +17,7 @@ void addModelCommands(CLI::App& app, tool::Request& request) {
             ->required()
             ->transform(tool::parsePath);
         added->add_option("--target", request.target,
-                          "fp32 (the default), fp16, int8, or reference, which needs no GPU");
+                          "fp32 (the default), tf32, fp16, int8, or reference, which needs no GPU");
         added->add_option("--calibration", request.calibration, "The table from calibrate; it selects int8")
             ->transform(tool::parsePath)
             ->type_name("FILE");
@@ -55,7 +55,7 @@ void addModelCommands(CLI::App& app, tool::Request& request) {
     addShapes(check);
     check
         ->add_option("--tolerance", request.tolerance,
-                     "Of the relative error: by default 1e-4, 1e-2 in FP16, 0.15 in INT8")
+                     "Of the relative error: by default 1e-4, 1e-2 in TF32 and FP16, 0.15 in INT8")
         ->check(CLI::NonNegativeNumber);
 
     CLI::App* inspect =

@@ -34,7 +34,7 @@ class Report:
 
     device: int
     device_name: str
-    precision: Literal["fp32", "fp16", "int8"]
+    precision: Literal["fp32", "tf32", "fp16", "int8"]
     kernels: list[tuple[str, str]]
     cpu_nodes: list[str]
     weight_bytes: int

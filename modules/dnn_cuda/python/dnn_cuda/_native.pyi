@@ -9,7 +9,9 @@ from ._options import Options
 
 _File: TypeAlias = str | PathLike[str]
 _Shape: TypeAlias = tuple[int, ...]
-_Report: TypeAlias = tuple[int, str, Literal["fp32", "fp16", "int8"], list[tuple[str, str]], list[str], int, int]
+_Report: TypeAlias = tuple[
+    int, str, Literal["fp32", "tf32", "fp16", "int8"], list[tuple[str, str]], list[str], int, int
+]
 
 class Error(RuntimeError):
     """Every failure of an Engine or a Context. It names the file, node or binding."""

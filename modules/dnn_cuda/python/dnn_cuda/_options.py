@@ -50,7 +50,7 @@ class Options:
     """Inputs go by name, or "" for the first. `shapes` has a shape for each, or (min, opt, max) and perhaps a step."""
 
     device: int | None = None
-    precision: Literal["fp32", "fp16", "int8"] = "fp32"
+    precision: Literal["fp32", "tf32", "fp16", "int8"] = "fp32"
     tuning: Literal["off", "normal", "thorough"] = "normal"
     strict: bool = False
     workspace_limit: int | None = None

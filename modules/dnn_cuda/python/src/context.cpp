@@ -143,7 +143,7 @@ private:
         const std::scoped_lock lock(mutex_);
         stream ? context_.enqueue(bindings, csl::StreamView(std::bit_cast<cudaStream_t>(*stream)))
                : context_.run(bindings);
-        const bool mustAsk = waits && (stream || engine_.options().precision != Precision::Fp32);
+        const bool mustAsk = waits && (stream || usesHalf(engine_.options().precision));
         if (mustAsk && context_.takeOverflow())
             fail("a value was inf or NaN, or exceeded the range of FP16; use precision=\"fp32\"");
         for (Result& result : results) result.shape = context_.shapeOf(result.name);

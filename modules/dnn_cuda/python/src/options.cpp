@@ -61,7 +61,7 @@ Format formatOf(nb::handle format) {
 }  // namespace
 
 Options optionsOf(nb::handle options) {
-    Options made{.precision = choice<Precision>(options, "precision", {"fp32", "fp16", "int8"}),
+    Options made{.precision = choice<Precision>(options, "precision", {"fp32", "fp16", "int8", "tf32"}),
                  .tuning = choice<Tuning>(options, "tuning", {"off", "normal", "thorough"})};
     if (!options.attr("calibration").is_none())
         made.calibration = Calibration::load(field<std::filesystem::path>(options, "calibration"));

@@ -2,6 +2,7 @@
 
 #include "calibration/histogram.hpp"
 #include "calibration/image_folder.hpp"
+#include "calibration/selection.hpp"
 #include "engine/engine_state.hpp"
 #include "graph/tensor_names.hpp"
 #include "onnx/import.hpp"
@@ -11,25 +12,6 @@
 
 namespace cv::dnn_cuda {
 namespace {
-
-/// The inputs of the products that integers speed up. Narrow ones are bound by latency or memory, and lose the most.
-std::vector<TensorId> tensorsToQuantize(const Graph& graph) {
-    constexpr std::int64_t kFewestChannels = 16;
-    const std::map<TensorId, Constant> initializers(graph.initializers.begin(), graph.initializers.end());
-    std::vector<TensorId> tensors;
-    for (const Node& node : graph.nodes) {
-        const bool isProduct = node.op == "Conv" || node.op == "Gemm" || node.op == "MatMul";
-        const auto weights =
-            isProduct && node.inputs.size() > 1 ? initializers.find(node.inputs[1]) : initializers.end();
-        if (weights == initializers.end() || weights->second.type() != DataType::Float || node.inputs[0] == kAbsent)
-            continue;
-        const Shape& shape = weights->second.shape();
-        if (shape.size() >= 2 && std::min(shape[0], shape[1]) >= kFewestChannels) tensors.push_back(node.inputs[0]);
-    }
-    std::ranges::sort(tensors);
-    tensors.erase(std::ranges::unique(tensors).begin(), tensors.end());
-    return tensors;
-}
 
 /// It gives the blob that the model would get for a frame.
 Engine blobMaker(const TensorInfo& input, const Options& options, const Interface& interface) {

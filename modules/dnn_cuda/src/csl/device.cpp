@@ -44,9 +44,11 @@ std::optional<std::string> whyNoDevice(int device) {
 
 DeviceScope::DeviceScope(int device) {
     const int current = currentDevice();
-    if (current == device) return;
-    check(cudaSetDevice(device));
-    previous_ = current;
+    if (current != device) {
+        check(cudaSetDevice(device));
+        previous_ = current;
+    }
+    exemption_.emplace();
 }
 
 DeviceScope::~DeviceScope() {

@@ -3,12 +3,13 @@
 #include <sys/mman.h>
 
 #include "opencv2/dnn_cuda/csl/check.hpp"
+#include "opencv2/dnn_cuda/csl/handle.hpp"
 #include "support/fail.hpp"
 
 namespace cv::dnn_cuda::csl::detail {
 
 void ReleaseHost::operator()(void* address) const noexcept {
-    if (kind == HostMemory::Pinned) static_cast<void>(cudaHostUnregister(address));
+    if (kind == HostMemory::Pinned) Release<cudaHostUnregister>()(address);
     munmap(address, bytes);
 }
 

@@ -23,6 +23,7 @@ void* allocateDevice(std::size_t bytes) {
 }
 
 void ReleaseDevice::operator()(void* address) const noexcept {
+    const CaptureExemption exemption;
     static_cast<void>(streamOrdered ? cudaFreeAsync(address, stream) : cudaFree(address));
 }
 

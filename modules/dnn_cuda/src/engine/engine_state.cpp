@@ -64,7 +64,7 @@ EngineState::EngineState(Blueprint source, const SavedTuning& saved)
       settings(Settings::fromEnvironment(blueprint.options)),
       wrapped(wrapChecked(blueprint)),
       request{blueprint.options.precision, settings.optimizations, wrapped.model->graph.outputs},
-      hasHostPlan(request.precision != Precision::Fp32 && !wrapped.frames),
+      hasHostPlan(usesHalf(request.precision) && !wrapped.frames),
       backend(makeBackend(settings, saved)),
       compiled(wrapped.model, *backend, settings) {
     reportCpuNodes(compiled.cpuNodes(), settings);

@@ -16,7 +16,7 @@ struct Names {
     }
 };
 
-constexpr Names<Precision, 3> kPrecision{{"fp32"sv, "fp16"sv, "int8"sv}};
+constexpr Names<Precision, 4> kPrecision{{"fp32"sv, "fp16"sv, "int8"sv, "tf32"sv}};
 constexpr Names<Tuning, 3> kTuning{{"off"sv, "normal"sv, "thorough"sv}};
 constexpr Names<Channels, 2> kChannels{{"first"sv, "last"sv}};
 constexpr Names<Fit, 3> kFit{{"stretch"sv, "crop"sv, "letterbox"sv}};

@@ -20,6 +20,18 @@ bool keepsOrder(const StridedView& view, const Shape& source) {
            view.appliedTo(Layout::contiguous(source)).matches(Layout::contiguous(view.shape));
 }
 
+/// Where a view of a reshaped tensor parts the merged axes again, the same as a view of that tensor.
+std::optional<StridedView> unmerged(const StridedView& view, const Shape& merged, const Shape& source) {
+    if (elementCount(merged) == 0 || !view.isRearrangement(merged)) return std::nullopt;
+    const Axes order = view.appliedTo(Layout::contiguous(merged)).axisOrder();
+    const Shape parts = pick(view.shape, order);
+    const std::optional<StridedView> split = StridedView::splitting(source, parts);
+    if (!split) return std::nullopt;
+    Axes inverse(order.size());
+    for (int axis = 0; axis < std::ssize(order); ++axis) inverse[order[axis]] = axis;
+    return StridedView::permutation(parts, inverse).after(*split);
+}
+
 StridedView wholeOf(const Term& x) { return StridedView::permutation(x.shape(), axisRange(0, x.rank())); }
 
 }  // namespace
@@ -33,6 +45,10 @@ bool isReshaped(const Term& x) {
 Term restride(const Term& x, StridedView view) {
     if (const StridedView* first = viewBehind(x)) return restride(sourceOf(x), view.after(*first));
     if (view.shape == x.shape() && keepsOrder(view, x.shape())) return x;
+    if (x.producer() != nullptr && x.producer()->is<Reshape>()) {
+        if (auto direct = unmerged(view, x.shape(), sourceOf(x).shape()))
+            return restride(sourceOf(x), *std::move(direct));
+    }
     Shape shape = view.shape;
     return x.builder().add(Restride{std::move(view)}, {x}, x.type(), std::move(shape));
 }

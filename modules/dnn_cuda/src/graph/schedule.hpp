@@ -40,10 +40,11 @@ struct Place {
     Layout layout;
     bool isConstant = false;
     bool narrowed = false;  ///< a write beyond FP16's range must raise the overflow flag
+    bool isTf32 = false;    ///< a factor that its product may round to TF32
 
     [[nodiscard]] const Shape& shape() const { return layout.shape; }
     [[nodiscard]] Place withLayout(Layout other) const {
-        return {buffer, type, std::move(other), isConstant, narrowed};
+        return {buffer, type, std::move(other), isConstant, narrowed, isTf32};
     }
 };
 

@@ -181,9 +181,8 @@ std::vector<std::vector<TensorId>> NetState::startForward(const dnn::Net& net, c
     inputs_.passToSession(session, translation_);
     const bool targetIsForced = settings_.forced && settings_.executor == Executor::Gpu;
     const Precision narrow = settings_.precision == Precision::Int8 ? Precision::Int8 : Precision::Fp16;
-    session.setPrecision(targetIsForced                         ? settings_.precision
-                         : target_ == dnn::DNN_TARGET_CUDA_FP16 ? narrow
-                                                                : Precision::Fp32);
+    const Precision wide = settings_.precision == Precision::Tf32 ? Precision::Tf32 : Precision::Fp32;
+    session.setPrecision(targetIsForced ? settings_.precision : target_ == dnn::DNN_TARGET_CUDA_FP16 ? narrow : wide);
     session.setOptimizations(fuses_ ? settings_.optimizations : settings_.optimizations.unfused());
 
     std::vector<std::vector<TensorId>> wanted;

@@ -28,8 +28,7 @@ void setOptions(dnn::Net& net, const Options& options) {
     withOwnErrors([&] {
         NetState::of(net).setOptions(options);
         net.setPreferableBackend(dnn::DNN_BACKEND_CUDA);
-        net.setPreferableTarget(options.precision != Precision::Fp32 ? dnn::DNN_TARGET_CUDA_FP16
-                                                                     : dnn::DNN_TARGET_CUDA);
+        net.setPreferableTarget(usesHalf(options.precision) ? dnn::DNN_TARGET_CUDA_FP16 : dnn::DNN_TARGET_CUDA);
     });
 }
 

@@ -112,21 +112,29 @@ Term standardizedProduct(const Normalization& normalization, const Term& weights
     return weights.builder().add(std::move(op), DataType::Float, shape);
 }
 
+/// The same for a large product, which would find each row's moments again for every block of columns. A step of its
+/// own finds the deviations, and weights that are centred cancel the mean.
+Term rescaledProduct(const Normalization& normalization, const Term& weights, const Shape& shape) {
+    const auto centre = [&](const Term& x) { return normalization.centred ? x - mean(x, {x.rank() - 1}) : x; };
+    const Term rows = centre(normalization.rows);
+    const Term scale = apply(Opcode::InverseSqrt, mean(rows * rows, {rows.rank() - 1}) + normalization.epsilon);
+    return weights.builder().add(MatMul{}, {normalization.rows, centre(weights)}, DataType::Float, shape) * scale;
+}
+
 Term folded(const Normalization& normalization, const Term& weights, const Shape& shape) {
-    const Term y =
-        standardizedProduct(normalization, normalization.gain ? weights * *normalization.gain : weights, shape);
+    constexpr double kLarge = 5e9;
+    const bool isLarge = static_cast<double>(elementCount(shape)) * static_cast<double>(weights.extent(-1)) > kLarge;
+    const Term y = (isLarge ? rescaledProduct : standardizedProduct)(
+        normalization, normalization.gain ? weights * *normalization.gain : weights, shape);
     return normalization.shift ? y + matmul(unsqueeze(*normalization.shift, 0), swapAxes(weights, -1, -2)) : y;
 }
 
 bool canFoldInto(const Op& op, const Program& program) {
-    // Larger products may be faster in a library, which takes no moments.
-    constexpr double kMostMultiplications = 5e9;
     if (!op.is<MatMul>()) return false;
     const Value& weights = program.values[op.inputs[1]];
     const std::int64_t depth = weights.shape.back();
     return weights.constant && weights.type == DataType::Float &&
-           elementCount(weights.shape) == op.expression.shape.back() * depth &&
-           static_cast<double>(elementCount(op.expression.shape)) * static_cast<double>(depth) <= kMostMultiplications;
+           elementCount(weights.shape) == op.expression.shape.back() * depth;
 }
 
 /// For each value, whether it need never be stored if the products that read it fold it.

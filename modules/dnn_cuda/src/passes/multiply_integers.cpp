@@ -51,6 +51,13 @@ bool readsPadding(const Window& window, const Shape& input, const Shape& output)
     return false;
 }
 
+bool mayReadOnlyPadding(const Window& window, const Shape& input, const Shape& output) {
+    return std::ranges::any_of(axisRange(0, window.rank()), [&](int axis) {
+        return window.dilations[axis] > 1 || window.pads[axis] >= window.extents[axis] ||
+               (output[2 + axis] - 1) * window.strides[axis] - window.pads[axis] >= input[2 + axis];
+    });
+}
+
 /// What the product would give for an input of ones.
 Term sumsOfWeights(const Op& product, const Term& weights, const Shape& input) {
     const Term wide = cast(weights, DataType::Int32);
@@ -99,6 +106,7 @@ public:
         return rewriter_.run([&](const Op& op) {
             follows_[op.output] = std::ranges::any_of(op.reads(), [&](ValueId read) { return follows_[read]; });
             const std::optional<Term> better = op.isProduct()        ? product(op)
+                                               : op.is<Pool>()       ? pool(op)
                                                : follows_[op.output] ? epilogue(op)
                                                                      : std::nullopt;
             return better ? *better : rewriter_.copy(op);
@@ -144,6 +152,18 @@ private:
         follows_[op.output] = true;
         const Term ofChannels = alongAxis(*steps, channelAxis(op), rankOf(shape));
         return remember(op, {cast(sums, DataType::Float), x->step ? ofChannels * *x->step : ofChannels});
+    }
+
+    /// The largest byte stands for the largest value.
+    std::optional<Term> pool(const Op& op) {
+        const Term input = rewriter_[op.inputs[0]];
+        const std::optional<Quantized> x = asQuantized(input);
+        if (!x || op.as<Pool>()->kind != Pool::Kind::Max || !x->step || !(numberOf(*x->step).value_or(0) > 0) ||
+            mayReadOnlyPadding(op.as<Pool>()->window, input.shape(), op.expression.shape))
+            return std::nullopt;
+        const Term largest =
+            cast(input.builder().add(op.primitive, {x->bytes}, x->bytes.type(), op.expression.shape), input.type());
+        return (x->zeroPoint ? largest - *x->zeroPoint : largest) * *x->step;
     }
 
     std::optional<Term> epilogue(const Op& op) {

@@ -6,7 +6,7 @@ namespace cv::dnn_cuda {
 
 Schedule optimize(Program program, Precision precision, Optimizations optimizations, WeightFacts& facts) {
     WeightRanges& ranges = facts.ranges;
-    const bool half = precision != Precision::Fp32;
+    const bool half = usesHalf(precision);
     // Most passes build the whole program again, which is what planning spends its time on.
     const auto pays = [&](Optimization pass, auto needs) {
         return optimizations.has(pass) && std::ranges::any_of(program.ops, needs);
@@ -30,6 +30,10 @@ Schedule optimize(Program program, Precision precision, Optimizations optimizati
     if (pays(Optimization::Siblings, &Op::isProduct)) program = mergeSiblings(program, ranges);
     if (half) narrowToHalf(program, ranges);
     Schedule schedule = placeValues(program, optimizations);
+    for (Step& step : schedule.steps) {
+        for (Place& factor : step.inputs)
+            factor.isTf32 = precision == Precision::Tf32 && step.isProduct() && factor.type == DataType::Float;
+    }
     planMemory(schedule, optimizations);
     return schedule;
 }

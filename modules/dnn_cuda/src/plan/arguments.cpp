@@ -7,6 +7,16 @@
 
 namespace cv::dnn_cuda {
 
+namespace {
+
+csl::TiledElement tiledElementOf(const Place& place) {
+    using enum csl::TiledElement;
+    if (place.type == DataType::Float) return place.isTf32 ? Tf32 : Float;
+    return place.type == DataType::Half ? Half : Byte;
+}
+
+}  // namespace
+
 std::byte* Addresses::of(BufferId buffer) const {
     if (buffer == kScratch) return scratch;
     return buffer == kOverflowFlag ? overflowFlag : buffers[buffer];
@@ -83,8 +93,7 @@ std::vector<std::uint64_t> Arguments::bound(const Addresses& addresses) const {
     for (const auto& [word, buffer] : pointers_) words[word] += reinterpret_cast<std::uintptr_t>(addresses.of(buffer));
     auto next = words.begin();
     for (const auto& [place, tensor, boxRows] : tiled_)
-        next = std::ranges::copy(
-                   csl::makeTensorMap(tensor, boxRows, addresses.of(place), static_cast<int>(sizeOf(place.type))), next)
+        next = std::ranges::copy(csl::makeTensorMap(tensor, boxRows, addresses.of(place), tiledElementOf(place)), next)
                    .out;
     if (upcoming_) {
         const auto [word, blocks] = *upcoming_;

@@ -41,7 +41,7 @@ TuningKey TuningKey::of(const Step& step) {
             std::ranges::find_if(order.rbegin(), order.rend(), [&](int axis) { return data.shape[axis] > 1; });
         kind.add(step.expression.reducedAxes, channels != order.rend() ? data.shape[*channels] : 1);
     }
-    for (const Place& place : step.reads()) kind.add(place.type);
+    for (const Place& place : step.reads()) kind.add(place.type, place.isTf32);
     for (const Instruction& instruction : step.expression.code) kind.add(instruction.opcode);
     if (step.isProduct() || step.is<Attention>()) {
         // Weights that are computed grow with the input, so only their magnitude counts.

@@ -4,6 +4,7 @@
 
 #include "opencv2/dnn_cuda/csl/cublas.hpp"
 #include "opencv2/dnn_cuda/csl/cudnn.hpp"
+#include "opencv2/dnn_cuda/csl/handle.hpp"
 #include "plan/families.hpp"
 #include "plan/product_shape.hpp"
 #include "plan/step_space.hpp"
@@ -143,7 +144,10 @@ struct Libraries::Handles {
 
 Libraries::Libraries() : handles_(std::make_unique<Handles>()) {}
 
-Libraries::~Libraries() = default;
+Libraries::~Libraries() {
+    const csl::CaptureExemption exemption;
+    handles_.reset();
+}
 
 std::vector<Choice> Libraries::propose(const Step& step) {
     std::vector<Choice> choices;

@@ -55,8 +55,9 @@ bool probesAgree(const Step& step, const std::vector<double>& a, const std::vect
     }
     if (sizeOf(step.output.type) == 1)
         return std::sqrt(difference) <= 4e-3 * std::sqrt(size);  // a tie may fall either way
-    const bool coarse =
-        sizeOf(step.output.type) == 2 || std::ranges::count(step.inputs, DataType::Half, &Place::type) > 0;
+    const bool coarse = sizeOf(step.output.type) == 2 || std::ranges::any_of(step.inputs, [](const Place& input) {
+                            return input.type == DataType::Half || input.isTf32;
+                        });
     return std::sqrt(difference) <= (coarse ? 4e-3 : 1e-5) * std::sqrt(size);
 }
 

@@ -9,9 +9,10 @@
 namespace cv::dnn_cuda {
 namespace {
 
-/// How kernels/attention.cuh divides the work.
+/// How kernels/attention.cuh or staged_attention.cuh divides the work.
 struct AttentionTiling {
     std::int64_t tilesM, warpsM, warpsK, keyTiles;
+    bool isStaged = false;
 
     [[nodiscard]] std::int64_t rows() const { return 16 * tilesM * warpsM; }
     [[nodiscard]] int threads() const { return narrow<int>(32 * warpsM * warpsK); }
@@ -26,19 +27,33 @@ struct AttentionShape {
           heads(elementCount(step.expression.shape) / queries / valueDepth) {}
 
     /// Of the sums in shared memory, padded against bank conflicts.
-    [[nodiscard]] std::int64_t pitch() const { return valueDepth + 4; }
+    [[nodiscard]] std::int64_t pitch(const AttentionTiling& tiling) const {
+        return tiling.isStaged ? valueDepth | 8 : valueDepth + 4;
+    }
     [[nodiscard]] std::size_t sharedBytes(const AttentionTiling& tiling) const {
-        return sizeof(float) * tiling.warpsK * tiling.rows() * (pitch() + 2);
+        const std::size_t sums = sizeof(float) * tiling.warpsK * tiling.rows() * (pitch(tiling) + 2);
+        const std::size_t bytesOfKey = 64 * (ceilDiv(keyDepth, 32) | 1) + 2 * (valueDepth | 8);
+        return tiling.isStaged ? std::max<std::size_t>(sums, 2 * 8 * tiling.keyTiles * bytesOfKey) : sums;
     }
     [[nodiscard]] std::int64_t blocks(const AttentionTiling& tiling) const {
         return heads * ceilDiv(queries, tiling.rows());
     }
 
+    /// An estimate, for each thread, of those that hold data.
+    [[nodiscard]] std::int64_t registers(const AttentionTiling& tiling) const {
+        const std::int64_t ofKeyTile = tiling.isStaged ? 4 * tiling.tilesM : (keyDepth + valueDepth) / 8 + 4;
+        return tiling.tilesM * (roundUp(keyDepth, 32) / 4 + valueDepth / 2) + tiling.keyTiles * ofKeyTile;
+    }
+
+    [[nodiscard]] std::int64_t residentBlocks(const AttentionTiling& tiling, const Machine& machine) const {
+        if (!tiling.isStaged) return 1;
+        return std::clamp<std::int64_t>(65536 / roundUp(registers(tiling) + 44, 8) / tiling.threads(), 1,
+                                        narrow<std::int64_t>(machine.sharedBytesPerBlock / sharedBytes(tiling)));
+    }
+
     [[nodiscard]] bool suits(const AttentionTiling& tiling, const Machine& machine) const {
-        const std::int64_t registers = tiling.tilesM * (roundUp(keyDepth, 32) / 4 + valueDepth / 2) +
-                                       tiling.keyTiles * ((keyDepth + valueDepth) / 8 + 4);
-        return tiling.keyTiles % 2 == 0 && tiling.threads() <= 256 && registers <= 216 &&
-               sharedBytes(tiling) <= machine.sharedBytesPerBlock;
+        return tiling.keyTiles % 2 == 0 && tiling.threads() <= 256 && registers(tiling) <= 216 &&
+               sharedBytes(tiling) <= machine.sharedBytesPerBlock && (!tiling.isStaged || tiling.warpsK == 1);
     }
 
     /// Roughly: what a multiprocessor must pass through its L1 cache and shared memory, and one warp's own latency.
@@ -49,7 +64,9 @@ struct AttentionShape {
             static_cast<double>(bytesOfKeys * (2 + tiling.warpsM) + narrow<std::int64_t>(sharedBytes(tiling))) / 64;
         const auto latency = static_cast<double>(steps * (500 + 120 * tiling.tilesM * tiling.keyTiles));
         const auto inTurn = static_cast<double>(ceilDiv(blocks(tiling), machine.multiprocessors));
-        return inTurn * busy + std::ceil(inTurn * tiling.threads() / 256) * latency;
+        if (!tiling.isStaged) return inTurn * busy + std::ceil(inTurn * tiling.threads() / 256) * latency;
+        return inTurn * busy * 0.7 +
+               std::ceil(inTurn / static_cast<double>(residentBlocks(tiling, machine))) * (1000 + 0.7 * latency);
     }
 
     std::int64_t queries, keys, keyDepth, valueDepth, heads;
@@ -67,19 +84,26 @@ std::vector<Ints> proposeAttentions(const Step& step, const Machine& machine) {
             if (shape.suits(tiling, machine) && 8L * keyTiles * (warpsK / 2) < shape.keys) tilings.push_back(tiling);
         }
     }
+    for (const auto& [tilesM, keyTiles] : {std::pair{1, 8}, {2, 4}, {2, 8}}) {
+        for (const int warpsM : {3, 4, 5, 6, 7, 8}) {
+            const AttentionTiling tiling{tilesM, warpsM, 1, keyTiles, true};
+            if (shape.suits(tiling, machine) && tiling.rows() < 2 * shape.queries) tilings.push_back(tiling);
+        }
+    }
     std::ranges::stable_sort(tilings, {},
                              [&](const AttentionTiling& tiling) { return shape.estimateCycles(tiling, machine); });
     std::vector<Ints> proposals(tilings.size());
-    std::ranges::transform(tilings, proposals.begin(),
-                           [](const auto& one) { return Ints{one.tilesM, one.warpsM, one.warpsK, one.keyTiles}; });
+    std::ranges::transform(tilings, proposals.begin(), [](const auto& one) {
+        return Ints{one.tilesM, one.warpsM, one.warpsK, one.keyTiles, one.isStaged ? 2 : 1};
+    });
     return proposals;
 }
 
 std::optional<Recipe> planAttention(const Step& step, const Ints& parameters, const Machine& machine) {
-    if (parameters.size() != 4 || std::ranges::min(parameters) < 1 || std::ranges::max(parameters) > 8)
+    if (parameters.size() != 5 || std::ranges::min(parameters) < 1 || std::ranges::max(parameters) > 8)
         return std::nullopt;
     const AttentionShape shape(step);
-    const AttentionTiling tiling{parameters[0], parameters[1], parameters[2], parameters[3]};
+    const AttentionTiling tiling{parameters[0], parameters[1], parameters[2], parameters[3], parameters[4] > 1};
     if (!shape.suits(tiling, machine)) return std::nullopt;
 
     // Without a bias, the values stand in for it.
@@ -98,14 +122,15 @@ std::optional<Recipe> planAttention(const Step& step, const Ints& parameters, co
     for (std::size_t i = 0; i < inputs.size(); ++i)
         arguments.operand(inputs[i], space.strides[step.operands.size() + 1 + i]);
     arguments.integer(shape.keys).divisor(ceilDiv(shape.queries, tiling.rows())).literal(attention.scale);
-    return KernelWriter("attention.cuh", "attention", tiling.threads())
-        .residentBlocks(1)
+    return (tiling.isStaged ? KernelWriter("staged_attention.cuh", "stagedAttention", tiling.threads())
+                            : KernelWriter("attention.cuh", "attention", tiling.threads()))
+        .residentBlocks(narrow<int>(shape.residentBlocks(tiling, machine)))
         .alias("Bias", inputs.back().type)
         .flag("kHasBias", step.inputs.size() > 3)
         .flag("kMaskedRowsAreZero", attention.maskedRowsAreZero)
         .constant("kKeyDepth", shape.keyDepth)
         .constant("kValueDepth", shape.valueDepth)
-        .constant("kPitch", shape.pitch())
+        .constant("kPitch", shape.pitch(tiling))
         .constant("kTilesM", tiling.tilesM)
         .constant("kWarpsM", tiling.warpsM)
         .constant("kWarpsK", tiling.warpsK)

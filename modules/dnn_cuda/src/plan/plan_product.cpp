@@ -76,13 +76,29 @@ void addResidentTilings(TileMath math, const ProductShape& shape, const Machine&
                         std::vector<ProductTiling>& all) {
     for (const auto& [warpsM, teams] : {std::pair{4, 3}, {4, 4}, {4, 6}, {8, 2}, {8, 3}}) {
         for (const int tilesN : ProductTiling::kWarpgroupTiles) {
-            ProductTiling tiling{math, 1, tilesN, warpsM, 1, 1, 2, 1, 1, 1, teams};
+            ProductTiling tiling{math, 1, tilesN, warpsM, 1, 1, 2, 1, 1, 1, teams, Tenure::Resident};
             if (!tiling.suits(shape, machine) || tiling.columns() >= 2 * shape.columns) continue;
             if (tiling.rowBlocks(shape) * ceilDiv(shape.columns, tiling.columns()) < 2L * machine.multiprocessors)
                 continue;
             tiling.stages = math == TileMath::Patches ? 2 : 4;
             while (!tiling.suits(shape, machine)) --tiling.stages;
             all.push_back(tiling);
+        }
+    }
+}
+
+void addStreamingTilings(TileMath math, const ProductShape& shape, const Machine& machine,
+                         std::vector<ProductTiling>& all) {
+    for (const auto& [warpsM, teams] : {std::pair{8, 2}, {4, 2}, {4, 3}, {8, 1}, {12, 1}, {16, 1}}) {
+        for (const int tilesN : ProductTiling::kStreamingTiles) {
+            for (const int sharers : {1, 2}) {
+                ProductTiling tiling{math, 1, tilesN, warpsM, 1, 1, 2, 10, 1, sharers, teams, Tenure::Streaming};
+                while (tiling.stages > 3 && tiling.sharedBytes(shape) > machine.sharedBytesPerBlock) --tiling.stages;
+                const std::int64_t tiles = tiling.rowBlocks(shape) * ceilDiv(shape.columns, tiling.columns());
+                if (tiling.columns() < 2 * shape.columns && tiling.rows() * sharers < 2 * shape.rows &&
+                    10 * tiles > 7L * teams * machine.multiprocessors && tiling.suits(shape, machine))
+                    all.push_back(tiling);
+            }
         }
     }
 }
@@ -117,6 +133,7 @@ std::vector<ProductTiling> allTilings(const ProductShape& shape, const Machine& 
         if (math == TileMath::Patches ? shape.patchable() == nullptr : !shape.tiledInput) continue;
         addWarpgroupTilings(math, shape, machine, all);
         addResidentTilings(math, shape, machine, all);
+        addStreamingTilings(math, shape, machine, all);
     }
     return all;
 }
@@ -147,9 +164,11 @@ Arguments commonArguments(const Step& step, const ProductShape& shape, const Pro
 /// The tensor map of the weights. Team::requestWeights says why those that stay are an image.
 Arguments weightMap(const Step& step, const ProductShape& shape, const ProductTiling& tiling, int width) {
     const std::int64_t pitch = shape.weightStrides().back();
-    if (!tiling.isResident())
-        return Arguments().tensorMap(step.inputs[1], csl::TiledMatrix{shape.columns, shape.depth, pitch},
-                                     tiling.columns());
+    const csl::TiledMatrix matrix{shape.columns, shape.depth, pitch};
+    if (tiling.isStreaming())
+        return Arguments().tensorMap(step.inputs[1], csl::DealtMatrix{matrix, width},
+                                     tiling.columns() / tiling.sharers);
+    if (!tiling.isResident()) return Arguments().tensorMap(step.inputs[1], matrix, tiling.columns());
     const csl::TiledImages columns{
         1, shape.columns * pitch, shape.depth, {shape.columns / width, width * pitch}, {width, pitch}};
     return Arguments().tensorMap(step.inputs[1], csl::TiledPatches{columns, 2}, ProductTiling::kTileColumns / 2);
@@ -176,15 +195,39 @@ Arguments warpgroupArguments(const Step& step, const ProductShape& shape, const 
     return all.window(filter, input.layout).append(tiles);
 }
 
-KernelWriter warpgroupWriter(const Step& step, const ProductShape& shape, const ProductTiling& tiling) {
+/// The items of a row whose operands a RegisterEpilogue has room for while the product is computed.
+std::int64_t earlyItems(const Step& step, const ProductShape& shape, const ProductTiling& tiling, int width) {
+    const std::int64_t items = 2 * tiling.tilesN / width;
+    std::int64_t registersOfItem = 0;
+    for (std::size_t slot = 0; slot < step.operands.size(); ++slot) {
+        if (!step.operands[slot].isConstant && shape.space.strides[slot].back() != 0)
+            registersOfItem += ceilDiv(width * narrow<std::int64_t>(sizeOf(step.operands[slot].type)), 2);
+    }
+    if (tiling.isResident() || registersOfItem == 0) return items;
+    return std::clamp<std::int64_t>((tiling.registerShares().team - tiling.registers(shape) + 8) / registersOfItem, 1,
+                                    items);
+}
+
+KernelWriter writerFor(const Step& step, const ProductShape& shape, const ProductTiling& tiling, int width) {
+    if (tiling.tenure == Tenure::OneTile) return {"warpgroup_product.cuh", "warpgroupProduct", tiling.threads()};
+    KernelWriter writer = tiling.isResident()
+                              ? KernelWriter("resident_product.cuh", "residentProduct", tiling.threads())
+                              : KernelWriter("streaming_product.cuh", "streamingProduct", tiling.threads())
+                                    .constant("kTeamRegisters", tiling.registerShares().team)
+                                    .constant("kFeederRegisters", tiling.registerShares().feeder);
+    return writer.constant("kTeams", tiling.teams)
+        .constant("kEarlyItems", earlyItems(step, shape, tiling, width))
+        .flag("kLoadsConstantsAhead",
+              tiling.isStreaming() && tiling.registerShares().team >= tiling.registers(shape) + 16);
+}
+
+KernelWriter warpgroupWriter(const Step& step, const ProductShape& shape, const ProductTiling& tiling, int width) {
     const Window filter = filterOf(step, shape);
     const char* rows = tiling.math == TileMath::Patches ? "PatchRows" : filter.rank() > 0 ? "WindowRows" : "MatrixRows";
     // Channels that are computed, as those of attention are, belong to the input's size.
     const std::int64_t channels =
         step.inputs[1].isConstant ? std::min(shape.channels, shape.slabDepth()) : shape.slabDepth();
-    return (tiling.isResident() ? KernelWriter("resident_product.cuh", "residentProduct", tiling.threads())
-                                : KernelWriter("warpgroup_product.cuh", "warpgroupProduct", tiling.threads()))
-        .constant("kTeams", tiling.teams)
+    return writerFor(step, shape, tiling, width)
         .clusterOf(tiling.splits * tiling.sharers)
         .alias("Rows", fmt::format("{}<Config>", rows))
         .taps("Filter", filter.extents)
@@ -198,7 +241,8 @@ KernelWriter warpgroupWriter(const Step& step, const ProductShape& shape, const 
 }
 
 std::string tileClass(TileMath math, const ProductShape& shape) {
-    if (math == TileMath::Narrow) return shape.element == DataType::Half ? "HalfTile" : "ByteTile<Input>";
+    if (math == TileMath::Narrow)
+        return shape.element == DataType::Half ? "HalfTile" : shape.isTf32 ? "Tf32Tile" : "ByteTile<Input>";
     if (math == TileMath::Split) return "SplitTile";
     return fmt::format("{}<{}, {}>", math == TileMath::Plain ? "PlainTile" : "WarpgroupTile", deviceType(shape.element),
                        deviceType(shape.sum));
@@ -214,13 +258,24 @@ std::vector<Ints> proposeProducts(const Step& step, const Machine& machine, std:
         ranked.emplace_back(estimateNanoseconds(tiling, shape, machine), tiling);
     const auto sort = [&] { std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; }); };
     sort();
-    std::map<std::tuple<TileMath, bool, int, int>, int> earlier;
+    std::map<std::tuple<TileMath, Tenure, int, int>, int> earlier;
     for (auto& [time, tiling] : ranked)
-        time *= 1 + 0.06 * earlier[{tiling.math, tiling.isResident(), tiling.rows(), tiling.columns()}]++;
+        time *= 1 + 0.06 * earlier[{tiling.math, tiling.tenure, tiling.rows(), tiling.columns()}]++;
     sort();
 
     std::vector<Ints> proposals;
     for (std::size_t i = 0; i < std::min(limit, ranked.size()); ++i) proposals.push_back(ranked[i].second.parameters());
+    if (const char* xs = std::getenv("XS"); xs && limit > 1) {  // XS
+        proposals.clear();
+        int n[2] = {narrow<int>(std::min<std::size_t>(limit, 4)), std::atoi(xs)};
+        for (auto& [t, tiling] : ranked)
+            if (n[tiling.isStreaming()]-- > 0) {
+                proposals.push_back(tiling.parameters());
+                fprintf(stderr, "EST %ld %ld %ld %ld %s %.0f\n", shape.rows, shape.columns, shape.depth, shape.taps(),
+                        toString(proposals.back()).c_str(), estimateNanoseconds(tiling, shape, machine));
+            }
+        return proposals;
+    }
     // On GeForce cards plain multiply-adds beat the split, so they get their turn wherever the estimate was not fitted.
     const auto plain = std::ranges::find(ranked, TileMath::Plain, [](const auto& entry) { return entry.second.math; });
     if (limit > 1 && machine.architecture != 90 && plain != ranked.end() &&
@@ -239,10 +294,8 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
     const bool rowsFastest = outputStrides[last] != 1 && outputStrides[last - 1] == 1;
     // Narrower vectors where that gives more threads a share of the epilogue.
     const int perThread = ceilDiv(tiling->ownRows() * tiling->columns(), tiling->threads());
-    const int widest = tiling->isResident() ? powerOfTwoIn(2L * tiling->tilesN, 8)
-                       : perThread >= 8     ? 8
-                       : perThread >= 4     ? 4
-                                            : 2;
+    const bool stays = tiling->tenure != Tenure::OneTile;
+    const int widest = stays ? powerOfTwoIn(2L * tiling->tilesN, 8) : perThread >= 8 ? 8 : perThread >= 4 ? 4 : 2;
     const int width = std::min(vectorWidth(step, shape.space, last), widest);
     const int items = ceilDiv(perThread, width);
 
@@ -252,12 +305,12 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
     const int registers =
         tiling->registers(shape) + (loadsEarly ? items * width * narrow<int>(step.operands.size()) : 0);
 
-    return (warpgroups ? warpgroupWriter(step, shape, *tiling)
+    return (warpgroups ? warpgroupWriter(step, shape, *tiling, width)
                        : KernelWriter("product.cuh", "product", tiling->threads()))
         .residentBlocks(
             std::clamp(std::min(ProductTiling::kRegisterFile / std::max(roundUp(registers, 8), 64) / tiling->threads(),
                                 1 + narrow<int>(machine.sharedBytesPerBlock / tiling->sharedBytes(shape))),
-                       1, tiling->isResident() ? 1 : 16))
+                       1, stays ? 1 : 16))
         .alias("Input", step.inputs[0].type)
         .alias("Tile", tileClass(tiling->math, shape))
         .taps("Window", shape.window.extents)

@@ -39,30 +39,40 @@ std::string_view kindOf(const Step& step) {
 
 /// A thread's share of a step.
 struct Share {
-    Share(const Step& step, int channels, int pixels)
-        : width(channels), outputs(pixels), patch(windowOf(step).extents) {
+    Share(const Step& step, int channels, int pixels) : width(channels), outputs(pixels) {
         const Window& window = windowOf(step);
-        rowUnit = outputs > 1 ? std::gcd(window.strides[0], window.dilations[0]) : window.dilations[0];
-        patch[0] = ((outputs - 1) * window.strides[0] + (patch[0] - 1) * window.dilations[0]) / rowUnit + 1;
-        loads = elementCount(patch);
+        if (outputs > 1) {
+            rowUnit = std::gcd(window.strides[0], window.dilations[0]);
+            lineTaps = window.extents[0];
+            linePoints = ((outputs - 1) * window.strides[0] + (lineTaps - 1) * window.dilations[0]) / rowUnit + 1;
+        }
+        const std::int64_t lines = elementCount(window.extents) / lineTaps;
+        loads = lines * linePoints;
         vectors = elementCount(step.expression.shape) / step.expression.shape[2] *
                   ceilDiv(step.expression.shape[2], outputs) / width;
         const auto registersOf = [&](const Place& place) {
             return ceilDiv(width * narrow<std::int64_t>(sizeOf(place.type)), 4);
         };
-        batches = ceilDiv(loads * registersOf(step.inputs[0]), kMostBatchRegisters);
-        preloads = !step.is<Pool>() && weightsOf(step).isConstant && loads <= kMostUnrolled &&
+        registersOfLine = linePoints * registersOf(step.inputs[0]);
+        isUnrolled = loads <= kMostUnrolled && width * outputs <= 16;
+        batch = isUnrolled    ? ceilDiv(lines, ceilDiv(lines * registersOfLine, kMostBatchRegisters))
+                : outputs > 1 ? 1
+                              : 8;
+        batches = ceilDiv(lines, batch);
+        preloads = !step.is<Pool>() && weightsOf(step).isConstant && isUnrolled &&
                    elementCount(window.extents) * registersOf(weightsOf(step)) <= 56;
     }
 
     [[nodiscard]] bool suits(const Step& step) const {
-        return widestVector(step) % width == 0 && (outputs == 1 || (loads <= kMostUnrolled && width * outputs <= 16));
+        const bool findsIndices = step.is<Pool>() && step.as<Pool>()->kind == Pool::Kind::ArgMax;
+        return widestVector(step) % width == 0 &&
+               (outputs == 1 || (!findsIndices && width * outputs <= 64 && registersOfLine <= 56));
     }
 
     int width, outputs;
-    Shape patch;
-    std::int64_t rowUnit = 1, loads = 0, vectors = 0, batches = 1;
-    bool preloads = false;
+    std::int64_t rowUnit = 1, lineTaps = 1, linePoints = 1, registersOfLine = 1;
+    std::int64_t loads = 0, vectors = 0, batch = 1, batches = 1;
+    bool isUnrolled = false, preloads = false;
 };
 
 /// Roughly, in cycles: the longer of one warp's own latency and of all warps' instructions.
@@ -79,13 +89,13 @@ double estimateCycles(const Step& step, const Share& share, const Machine& machi
 }  // namespace
 
 std::vector<Ints> proposeWindows(const Step& step, const Machine& machine) {
-    constexpr std::size_t kMostProposals = 6;
+    const std::size_t kMostProposals = std::getenv("XS") ? 14 : 6;
     std::vector<Ints> all;
     const auto shareOf = [&](const Ints& parameters) {
         return Share(step, narrow<int>(parameters[0]), narrow<int>(parameters[1]));
     };
     for (int width = widestVector(step); width >= 2 || all.empty(); width /= 2) {
-        for (const int outputs : {1, 2, 4, 7}) {
+        for (const int outputs : {1, 2, 4, 7, 14}) {
             if (outputs <= step.expression.shape[2] && Share(step, width, outputs).suits(step))
                 all.push_back({width, outputs});
         }
@@ -97,7 +107,7 @@ std::vector<Ints> proposeWindows(const Step& step, const Machine& machine) {
 }
 
 std::optional<Recipe> planWindow(const Step& step, const Ints& parameters) {
-    if (parameters.size() != 2 || std::ranges::min(parameters) < 1 || std::ranges::max(parameters) > 8)
+    if (parameters.size() != 2 || std::ranges::min(parameters) < 1 || std::ranges::max(parameters) > 16)
         return std::nullopt;
     const Share share(step, narrow<int>(parameters[0]), narrow<int>(parameters[1]));
     if (!share.suits(step)) return std::nullopt;
@@ -126,23 +136,23 @@ std::optional<Recipe> planWindow(const Step& step, const Ints& parameters) {
         arguments.divisor(ceilDiv(walk.space.extents[axis], axis == firstSpatial ? share.outputs : 1));
     arguments.integer(share.vectors).literal(sum, identityOf(sums ? Opcode::Add : Opcode::Maximum, sum));
 
-    const bool unrolled = share.loads <= kMostUnrolled;
     return KernelWriter("window.cuh", "window", kThreads)
         .residentBlocks(2)
         .taps("Window", window.extents)
-        .taps("Patch", share.patch)
+
         .alias("Input", input.type)
         .alias("Weight", weights.type)
         .alias("Sum", sum)
         .enumerator("kKind", kindOf(step))
         .constant("kFirstSpatial", firstSpatial)
         .constant("kOutputs", share.outputs)
-        .constant("kPatchRows", share.patch[0])
+        .constant("kLineTaps", share.lineTaps)
+        .constant("kLinePoints", share.linePoints)
         .constant("kRowUnit", share.rowUnit)
         .constant("kRowStride", window.strides[0] / share.rowUnit)
         .constant("kRowDilation", window.dilations[0] / share.rowUnit)
-        .constant("kBatch", unrolled ? ceilDiv(share.loads, share.batches) : 8)
-        .constant("kUnroll", unrolled ? share.batches : 1)
+        .constant("kBatch", share.batch)
+        .constant("kUnroll", share.isUnrolled ? share.batches : 1)
         .flag("kPreloadsWeights", share.preloads)
         .finish(step, walk, std::move(arguments), ceilDiv(share.vectors, kThreads));
 }

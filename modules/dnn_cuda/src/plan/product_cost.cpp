@@ -88,9 +88,26 @@ double residentNanoseconds(const ProductTiling& tiling, const ProductShape& shap
     return 1090 + 2.17 * slabs * columns + tiles * ofTile + std::ceil(tiles / tiling.teams) * ofTurn;
 }
 
+/// A slab takes the longer of its products and its trip from L2. Other teams hide a team's epilogue.
+double streamingNanoseconds(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine) {
+    const double results = tiling.rows() * tiling.columns();
+    const double tiles = real(
+        ceilDiv(tiling.rowBlocks(shape) * ceilDiv(shape.columns, tiling.columns()), tiling.blocks(shape, machine)));
+    const double slabs = real(tiling.rounds(shape));
+    const double ofStep = 0.0053 * tiling.rows() * std::max(tiling.columns(), 32 + tiling.columns() * 3 / 4) +
+                          (shape.takesMoments ? 0.3 * tiling.rows() : 0);
+    const double traffic =
+        real(tiling.loads(shape) * tiling.loadRows(shape)) + slabs * tiling.columns() / tiling.sharers;
+    const double multiplying = slabs * stepsOf(shape) * ofStep;
+    const double storing = 300 + 0.1 * results;
+    const double ofTile = std::max({multiplying, 1.5 * traffic, (multiplying + storing) / tiling.teams, storing});
+    return 2000 + 300 * (tiling.sharers - 1) + tiles * (ofTile + 0.1 * traffic) + (tiling.teams > 1 ? storing : 0);
+}
+
 }  // namespace
 
 double estimateNanoseconds(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine) {
+    if (tiling.isStreaming()) return streamingNanoseconds(tiling, shape, machine);
     if (tiling.isResident()) return residentNanoseconds(tiling, shape, machine);
     const Load load(tiling, shape, machine);
     return tiling.usesWarpgroups() ? warpgroupNanoseconds(load, tiling, shape) : warpNanoseconds(load, tiling, shape);

@@ -122,6 +122,7 @@ ProductShape::ProductShape(const Step& step)
     depth = channels * taps();
     const Ints moves = joined(input.layout.broadcastStrides(input.layout.rank()), inputStrides());
     loadWidth = denseWidth(input, moves, channelAxis, powerOfTwoIn(channels, pieceDepth));
+    isTf32 = step.inputs[1].isTf32;
     hasConstantWeights = step.inputs[1].isConstant;
     takesMoments = step.expression.has(Opcode::RowSquares);
     tiledInput = tiledInputOf(step, *this);

@@ -28,6 +28,7 @@ struct ProductShape {
     int pieceDepth = 1;  ///< elements in 16 bytes
     int loadWidth = 1;   ///< elements of the input that one load can take
 
+    bool isTf32 = false;
     bool hasConstantWeights = false;
     bool takesMoments = false;  ///< of its rows, for the epilogue
 
@@ -35,7 +36,7 @@ struct ProductShape {
     std::optional<csl::TiledTensor> tiledInput;
 
     /// Whether tensor cores multiply its elements as they are.
-    [[nodiscard]] bool isNarrow() const { return element == DataType::Half || element == DataType::Int8; }
+    [[nodiscard]] bool isNarrow() const { return element == DataType::Half || element == DataType::Int8 || isTf32; }
     /// The images, if the engine can bring them in patches.
     [[nodiscard]] const csl::TiledImages* patchable() const;
 

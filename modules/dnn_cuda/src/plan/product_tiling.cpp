@@ -9,18 +9,20 @@ namespace cv::dnn_cuda {
 std::int64_t chunksOf(const ProductShape& shape) { return ceilDiv(shape.depth, std::int64_t{4} * shape.pieceDepth); }
 
 std::optional<ProductTiling> ProductTiling::from(const Ints& parameters) {
-    const auto sane = [](std::int64_t value) { return value >= 1 && value <= 18; };
-    if (parameters.size() != 11 || parameters[0] < 0 || parameters[0] > 4 ||
+    const auto sane = [](std::int64_t value) { return value >= 1 && value <= 32; };
+    if (parameters.size() != 12 || parameters[0] < 0 || parameters[0] > 4 || parameters[11] > 3 ||
         !std::all_of(parameters.begin() + 1, parameters.end(), sane)) {
         return std::nullopt;
     }
     const auto at = [&](std::size_t index) { return static_cast<int>(parameters[index]); };
     return ProductTiling{
-        static_cast<TileMath>(at(0)), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10)};
+        static_cast<TileMath>(at(0)), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10),
+        static_cast<Tenure>(at(11))};
 }
 
 Ints ProductTiling::parameters() const {
-    return {static_cast<int>(math), tilesM, tilesN, warpsM, warpsN, warpsK, chunks, stages, splits, sharers, teams};
+    return {static_cast<int>(math),  tilesM, tilesN, warpsM, warpsN, warpsK, chunks, stages, splits, sharers, teams,
+            static_cast<int>(tenure)};
 }
 
 std::int64_t ProductTiling::rounds(const ProductShape& shape) const {
@@ -40,11 +42,15 @@ std::int64_t ProductTiling::rowsOfBlock(const ProductShape& shape) const {
 std::int64_t ProductTiling::blocks(const ProductShape& shape, const Machine& machine) const {
     const std::int64_t across = ceilDiv(shape.columns, columns());
     if (isResident()) return std::min(rowBlocks(shape), machine.multiprocessors / across) * across;
+    if (isStreaming())
+        return std::min<std::int64_t>(
+            rowBlocks(shape) * across,
+            (machine.multiprocessors - machine.leftOverByClusters.at(sharers)) / sharers * sharers);
     return splits * shape.groups * rowBlocks(shape) * across;
 }
 
 std::int64_t ProductTiling::weightStages(const ProductShape& shape) const {
-    return sharers > 1 || isResident() ? rounds(shape) : stages;
+    return !isStreaming() && (sharers > 1 || isResident()) ? rounds(shape) : stages;
 }
 
 std::int64_t ProductTiling::tailStages(const ProductShape& shape) const {
@@ -62,7 +68,8 @@ std::int64_t ProductTiling::loadsOfTeam(const ProductShape& shape) const {
 
 // A patch lasts for all taps, so one more is enough to be on its way.
 std::int64_t ProductTiling::rowStages(const ProductShape& shape) const {
-    return math == TileMath::Patches && !isResident() ? std::min<std::int64_t>(loadsOfTeam(shape), 2) : stages;
+    if (math != TileMath::Patches || isResident()) return stages;
+    return isStreaming() ? ceilDiv(stages - 1, shape.taps()) + 1 : std::min<std::int64_t>(loadsOfTeam(shape), 2);
 }
 
 std::int64_t ProductTiling::stageRows(const ProductShape& shape) const {
@@ -84,9 +91,10 @@ int ProductTiling::ownRows() const { return ceilDiv(rows() / 8, splits) * 8; }
 std::size_t ProductTiling::stagingBytes(const ProductShape& shape) const {
     const std::size_t sums = sizeOf(shape.sum) * warpsK * rows() * partialPitch(shape);
     if (!usesWarpgroups()) return std::max(sums, std::size_t{kChunkBytes} * stages * columns() * (warpsK * chunks | 1));
-    const std::size_t slabs =
-        std::size_t{kChunkBytes} * chunks * warpsK *
-        ((weightStages(shape) + tailStages(shape)) * columns() + teams * rowStages(shape) * stageRows(shape));
+    const std::size_t slabs = std::size_t{kChunkBytes} * chunks * warpsK *
+                              ((weightStages(shape) + tailStages(shape)) * columns() +
+                               (isResident() ? teams : 1) * rowStages(shape) * stageRows(shape));
+    if (isStreaming()) return slabs + sizeof(std::uint64_t) * 2 * stages;
     if (isResident()) return slabs + sizeof(std::uint64_t) * (1 + teams * stages);
     return std::max(sums, slabs) +
            roundUp(sizeof(std::uint64_t) * (warpsK * (weightStages(shape) + rowStages(shape)) + 1), 32);
@@ -109,8 +117,28 @@ int ProductTiling::registers(const ProductShape& shape) const {
     return tilesM * tilesN * ofTile + ofInput + ofRows + ofSplitting + ofMoments + 32;
 }
 
+ProductTiling::RegisterShares ProductTiling::registerShares() const {
+    const int warpgroups = threads() / 128;
+    const int all = kRegisterFile / threads() / 8 * 8 * warpgroups;
+    const int team = (all - 32) / (warpgroups - 1) / 8 * 8;
+    return {team, all - team * (warpgroups - 1)};
+}
+
 bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) const {
     if (math == TileMath::Patches && shape.patchable() == nullptr) return false;
+    if (usesWarpgroups() && (machine.architecture != 90 || !shape.tiledInput || tilesM != 1 || warpsM % 4 != 0 ||
+                             warpsN != 1 || chunks != 2))
+        return false;
+    if (isStreaming()) {
+        // The copy engine deals out the columns 32 at a time, and the sums must fit the registers that a thread starts
+        // with.
+        return usesWarpgroups() && shape.isNarrow() && warpsK * splits == 1 && sharers <= 2 && stages > 1 &&
+               rows() <= 256 && threads() >= 384 && threads() <= 640 && 4 * tilesN + 32 <= kRegisterFile / threads() &&
+               std::ranges::count(kStreamingTiles, tilesN) > 0 && shape.columns % 32 == 0 &&
+               columns() % (32 * sharers) == 0 && shape.rows >= sharers && blocks(shape, machine) > 0 &&
+               sharedBytes(shape) <= machine.sharedBytesPerBlock && registers(shape) - 8 <= registerShares().team;
+    }
+    if (isResident() != (teams > 1)) return false;
     if (isResident() && (!usesWarpgroups() || warpsK * splits * sharers > 1 || !shape.hasConstantWeights ||
                          shape.columns % 2 != 0 || blocks(shape, machine) == 0))
         return false;
@@ -123,14 +151,13 @@ bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) con
         // Splitting looks a round ahead, and there is no instruction for 72 columns of bytes.
         if (!shape.isNarrow() && (isResident() || (refills(shape) && stages < 3))) return false;
         if (shape.element == DataType::Int8 && columns() == 72) return false;
-        return machine.architecture == 90 && shape.tiledInput && tilesM == 1 && warpsM % 4 == 0 && warpsN == 1 &&
-               chunks == 2 && weightStages(shape) <= 16L * warpsM && (!isResident() || tilesN % 2 == 0) &&
-               splits * sharers <= 8 && shape.rows >= sharers && loads(shape) >= std::int64_t{splits} * warpsK &&
+        return weightStages(shape) <= 16L * warpsM && (!isResident() || tilesN % 2 == 0) && splits * sharers <= 8 &&
+               shape.rows >= sharers && loads(shape) >= std::int64_t{splits} * warpsK &&
                std::ranges::count(kWarpgroupTiles, tilesN) > 0;
     }
-    if (math == TileMath::Split)
-        return splits * sharers == 1 && shape.element == DataType::Float && machine.architecture >= 80;
-    return splits * sharers == 1 && (math == TileMath::Narrow) == shape.isNarrow();
+    if (splits * sharers > 1) return false;
+    if (shape.element != DataType::Float) return math == (shape.isNarrow() ? TileMath::Narrow : TileMath::Plain);
+    return math == TileMath::Plain || (machine.architecture >= 80 && (math == TileMath::Narrow) == shape.isTf32);
 }
 
 }  // namespace cv::dnn_cuda

@@ -12,7 +12,11 @@ namespace cv::dnn_cuda {
 /// The classes of kernels/tile_math.cuh, and that of kernels/warpgroup_math.cuh, without patches and with.
 enum class TileMath : std::uint8_t { Plain, Narrow, Split, Warpgroup, Patches };
 
-/// How kernels/product.cuh or warpgroup_product.cuh divides a product among blocks and warps.
+/// Whether a block takes one tile, or stays for many: with its weights, as in kernels/resident_product.cuh, or with
+/// both factors passing through, as in streaming_product.cuh.
+enum class Tenure : std::uint8_t { OneTile = 1, Resident, Streaming };
+
+/// How a kernel divides a product among blocks and warps.
 struct ProductTiling {
     static constexpr int kTileRows = 16;
     static constexpr int kTileColumns = 8;
@@ -20,6 +24,7 @@ struct ProductTiling {
     static constexpr int kRegisterFile = 65536;
     /// The widths, in tiles, for which there is a warpgroup instruction.
     static constexpr std::array kWarpgroupTiles{2, 3, 4, 6, 8, 9, 10, 12, 16};
+    static constexpr std::array kStreamingTiles{4, 8, 12, 16, 24, 32};
 
     TileMath math = TileMath::Plain;
     int tilesM = 1, tilesN = 1;              ///< of a warp
@@ -28,14 +33,16 @@ struct ProductTiling {
     int stages = 1;                          ///< 1 if there is a single round
     int splits = 1;                          ///< blocks of a cluster that divide the depth
     int sharers = 1;                         ///< blocks of a cluster that read their weights together
-    int teams = 1;  ///< more for kernels/resident_product.cuh, whose stages are those of the rows
+    int teams = 1;                           ///< of a block that stays, each with tiles of its own
+    Tenure tenure = Tenure::OneTile;         ///< the stages of a resident block are those of the rows
 
     [[nodiscard]] static std::optional<ProductTiling> from(const Ints& parameters);
     [[nodiscard]] Ints parameters() const;
 
     [[nodiscard]] bool usesWarpgroups() const { return math >= TileMath::Warpgroup; }
-    [[nodiscard]] bool isResident() const { return teams > 1; }
-    [[nodiscard]] int threads() const { return 32 * warpsM * warpsN * warpsK * teams; }
+    [[nodiscard]] bool isResident() const { return tenure == Tenure::Resident; }
+    [[nodiscard]] bool isStreaming() const { return tenure == Tenure::Streaming; }
+    [[nodiscard]] int threads() const { return 32 * warpsM * warpsN * warpsK * teams + (isStreaming() ? 128 : 0); }
     [[nodiscard]] int rows() const { return warpsM * tilesM * kTileRows; }
     [[nodiscard]] int columns() const { return warpsN * tilesN * kTileColumns; }
     /// Of the partial sums in shared memory, padded against bank conflicts.
@@ -69,6 +76,12 @@ struct ProductTiling {
     [[nodiscard]] bool refills(const ProductShape& shape) const;
     /// An estimate, for each thread.
     [[nodiscard]] int registers(const ProductShape& shape) const;
+
+    /// How a streaming block shares out its registers, for each thread.
+    struct RegisterShares {
+        int team, feeder;
+    };
+    [[nodiscard]] RegisterShares registerShares() const;
 
     [[nodiscard]] bool suits(const ProductShape& shape, const Machine& machine) const;
 };

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <list>
 
+#include "opencv2/dnn_cuda/csl/device.hpp"
 #include "plan/families.hpp"
 #include "plan/output_probe.hpp"
 #include "plan/product_shape.hpp"
@@ -151,6 +152,10 @@ private:
         if (std::ranges::min_element(candidates, {}, &Candidate::microseconds)->microseconds > kWorthALibrary) {
             for (const Choice& choice : Libraries::propose(step)) {
                 if (!enter(contest, choice)) break;
+                if (candidates.back().recipe.scratchBytes > launcher_.scratchBytes() + csl::freeMemory() / 2) {
+                    candidates.pop_back();
+                    continue;
+                }
                 time(candidates.back());
                 candidates.back().microseconds *= kLibraryHandicap;
             }

@@ -31,6 +31,7 @@ public:
     GpuQueue& operator=(const GpuQueue&) = delete;
     ~GpuQueue() override {
         if (getpid() != gpu_.process) return;
+        const csl::CaptureExemption exemption;
         static_cast<void>(cudaEventSynchronize(returned_.get()));
         static_cast<void>(cudaStreamSynchronize(own_.get()));
     }

@@ -46,7 +46,7 @@ struct Session::Runtime {
     }
 
     std::vector<Tensor> forward(Request request, const Inputs& inputs, Queue& queue, Residence residence) {
-        if (request.precision != Precision::Fp32 && !outgrewHalf) {
+        if (usesHalf(request.precision) && !outgrewHalf) {
             std::vector<Tensor> results = run(request, inputs, queue, residence);
             if (!queue.takeOverflow()) return results;
             // A frame that holds inf or NaN raises the flag too, and that says nothing about the next.
@@ -55,7 +55,7 @@ struct Session::Runtime {
                 warn(fmt::format("values in {} exceed the range of FP16, so it runs in FP32 from now on",
                                  model.model().source));
         }
-        request.precision = Precision::Fp32;
+        if (usesHalf(request.precision)) request.precision = Precision::Fp32;
         return run(request, inputs, queue, residence);
     }
 

@@ -12,7 +12,7 @@ namespace {
 using namespace std::string_view_literals;
 
 // In the order of the enumerators.
-constexpr std::array kPrecisions{"fp32"sv, "fp16"sv, "int8"sv};
+constexpr std::array kPrecisions{"fp32"sv, "fp16"sv, "int8"sv, "tf32"sv};
 constexpr std::array kTunings{"off"sv, "normal"sv, "thorough"sv};
 constexpr std::array kOptimizations{
     "attention"sv,    "unread-rows"sv,    "row-tables"sv, "stem-widening"sv, "group-merging"sv,    "gates"sv,
@@ -57,7 +57,7 @@ std::filesystem::path Settings::defaultCacheDirectory() {
 }
 
 void Settings::select(std::string_view name) {
-    constexpr std::array kNames{"fp32"sv, "fp16"sv, "reference"sv, "int8"sv};
+    constexpr std::array kNames{"fp32"sv, "fp16"sv, "reference"sv, "int8"sv, "tf32"sv};
     const std::string_view chosen = kNames[parseChoice("the target", name, kNames)];
     executor = chosen == "reference" ? Executor::Reference : Executor::Gpu;
     precision = executor == Executor::Gpu ? parsePrecision("the target", chosen) : Precision::Fp32;

@@ -89,7 +89,7 @@ struct Settings : Options {
 
     [[nodiscard]] static std::filesystem::path defaultCacheDirectory();
 
-    /// Applies "fp32", "fp16", "int8" or "reference".
+    /// Applies "fp32", "tf32", "fp16", "int8" or "reference".
     void select(std::string_view name);
 };
 

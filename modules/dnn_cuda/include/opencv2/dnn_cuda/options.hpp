@@ -13,7 +13,13 @@ enum class Precision : std::uint8_t {
     Fp32,
     Fp16,
     Int8,  ///< for the products that Options::calibration covers, and FP16 for the rest
+    Tf32,  ///< as Fp32, but the factors of products keep 11 bits
 };
+
+/// Whether values are stored in FP16, and so may overflow.
+[[nodiscard]] constexpr bool usesHalf(Precision precision) {
+    return precision == Precision::Fp16 || precision == Precision::Int8;
+}
 
 [[nodiscard]] std::string_view nameOf(Precision precision);
 

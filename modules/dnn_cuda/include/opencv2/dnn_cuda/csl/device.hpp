@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "opencv2/dnn_cuda/csl/handle.hpp"
+
 namespace cv::dnn_cuda::csl {
 
 /// The oldest supported architecture, as 10 * major + minor.
@@ -25,7 +27,7 @@ struct DeviceInfo {
 /// Why a device can't be used, or nothing if it can. A negative one is the calling thread's. Creates no context.
 [[nodiscard]] std::optional<std::string> whyNoDevice(int device = -1);
 
-/// Makes a device current on this thread for the length of a scope.
+/// Makes a device current on this thread for the length of a scope, with a CaptureExemption.
 class DeviceScope {
 public:
     explicit DeviceScope(int device);
@@ -35,6 +37,7 @@ public:
 
 private:
     std::optional<int> previous_;
+    std::optional<CaptureExemption> exemption_;
 };
 
 }  // namespace cv::dnn_cuda::csl

@@ -37,13 +37,23 @@ struct TiledPatches {
     std::int64_t width = 0;
 };
 
-using TiledTensor = std::variant<TiledMatrix, TiledImages, TiledPatches>;
+/// A matrix whose rows come in hands of 4 * `width`. A hand's rows arrive two at a time from each of its quarters in
+/// turn, so that a lane of a tensor core ends up with `width` neighbours. Rows and boxes hold whole hands.
+struct DealtMatrix {
+    TiledMatrix matrix;
+    std::int64_t width = 0;
+};
+
+using TiledTensor = std::variant<TiledMatrix, DealtMatrix, TiledImages, TiledPatches>;
 
 /// What the engine is told of a tensor. A kernel takes it as a parameter, aligned to 64 bytes.
 using TensorMap = std::array<std::uint64_t, 16>;
 
-/// A box has up to 256 rows, and an element 1, 2 or 4 bytes.
+/// Floats may be rounded to TF32 on their way.
+enum class TiledElement : std::uint8_t { Byte, Half, Float, Tf32 };
+
+/// A box has up to 256 rows.
 [[nodiscard]] TensorMap makeTensorMap(const TiledTensor& tensor, std::int64_t boxRows, const void* address,
-                                      int elementBytes = 2);
+                                      TiledElement element = TiledElement::Half);
 
 }  // namespace cv::dnn_cuda::csl
