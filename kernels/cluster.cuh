@@ -27,11 +27,6 @@ public:
         asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address_) : "memory");
     }
 
-    /// At its like in a block of the cluster.
-    __device__ void arriveIn(int block) const {
-        asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(inBlock(address_, block)) : "memory");
-    }
-
     __device__ void await(int phase) const {
         for (unsigned arrived = 0; arrived == 0;) {
             asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"

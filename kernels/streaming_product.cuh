@@ -5,8 +5,7 @@
 
 // A warpgroup product for many tiles and many weights. A block stays for tile after tile. One thread of an extra
 // warpgroup keeps a ring of slabs full, whichever tile they are for. The Config::kTeams teams take the tiles in turn,
-// so that one multiplies while the others store. The Config::kSharers blocks of a cluster have the same columns, and
-// each brings a part of the weights for all.
+// so that one multiplies while the others store.
 namespace cv::dnn_cuda::kernels {
 
 template <class Config>
@@ -38,19 +37,19 @@ class Conveyor {
     static_assert(kStages <= (Config::kRowStages - 1) * Rows::kTaps + 1);
 
 public:
-    /// A barrier of the cluster must follow.
+    /// A barrier of the block must follow.
     __device__ Conveyor(const StreamingProductArguments<Config>& arguments, const Space<Config::kRank>& space)
         : arguments_(arguments), space_(space) {
         if (threadIdx.x >= kStages) return;
         filled(static_cast<int>(threadIdx.x)).reset();
-        freed(static_cast<int>(threadIdx.x)).reset(Config::kWarpsM * Config::kSharers);
+        freed(static_cast<int>(threadIdx.x)).reset(Config::kWarpsM);
         (threadIdx.x == 0 ? arguments.rows : arguments.weights).prefetch();
     }
 
     /// These count the block's tiles.
     __device__ bool hasTile(unsigned turn) const {
         const ProductArguments<Config>& product = arguments_.product;
-        return tileOf(turn) < product.rowBlocks.value() / Config::kSharers * product.columnBlocks.value();
+        return tileOf(turn) < product.rowBlocks.value() * product.columnBlocks.value();
     }
     __device__ Rows rowsOf(unsigned turn) const {
         return {arguments_.product, arguments_.source, space_, tileOf(turn)};
@@ -59,13 +58,12 @@ public:
     /// By one thread. The weights come in the order that a RegisterEpilogue of this width needs.
     template <int Width>
     __device__ void feed() const {
-        constexpr int kShare = Tiling<Config>::kColumns / Config::kSharers;
         RingPosition<kStages> round(0);
         RingPosition<Config::kRowStages> load(0);
 #pragma unroll 1
         for (unsigned turn = 0; hasTile(turn); ++turn) {
             const Rows rows = rowsOf(turn);
-            const auto hand = static_cast<int>(rows.firstColumn + rows.sharer * kShare) / (kPiecesPerChunk * Width);
+            const auto hand = static_cast<int>(rows.firstColumn) / (kPiecesPerChunk * Width);
 #pragma unroll 1
             for (int own = 0; own < loads(); ++own, load.advance()) {
 #pragma unroll 1
@@ -76,9 +74,9 @@ public:
                     counter.expect(kWeightPieces * sizeof(Piece) +
                                    (served == 0 ? static_cast<int>(arguments_.bytesOfLoad) : 0));
                     if (served == 0) rows.request(arguments_.rows, rowSlab(load.stage), counter, tap, channel);
-                    arguments_.weights.template copyHands<Config::kSharers>(
-                        weights(round.stage) + rows.sharer * kShare * kSlabPieces, counter,
-                        tap * static_cast<int>(arguments_.product.channels.value()) + channel, hand);
+                    arguments_.weights.copyHands(weights(round.stage), counter,
+                                                 tap * static_cast<int>(arguments_.product.channels.value()) + channel,
+                                                 hand);
                 }
             }
         }
@@ -127,15 +125,11 @@ private:
 
     __device__ static void release(int stage, int lane) {
         if constexpr (Config::kTakesMoments) __syncwarp();
-        if (lane >= Config::kSharers) return;
-        Config::kSharers == 1 ? freed(stage).arrive() : freed(stage).arriveIn(lane);
+        if (lane == 0) freed(stage).arrive();
     }
 
     __device__ int loads() const { return Config::kLoads > 0 ? Config::kLoads : static_cast<int>(arguments_.loads); }
-    __device__ static Index tileOf(unsigned turn) {
-        return Seat<Config>::clusterIndex() +
-               static_cast<Index>(turn) * static_cast<Index>(gridDim.x / Config::kSharers);
-    }
+    __device__ static Index tileOf(unsigned turn) { return static_cast<Index>(blockIdx.x + turn * gridDim.x); }
 
     const StreamingProductArguments<Config>& arguments_;
     const Space<Config::kRank>& space_;
@@ -146,10 +140,7 @@ __device__ void streamingProduct(const StreamingProductArguments<Config>& argume
     constexpr int kTeam = Config::kWarpsM * kWarp;
     const Conveyor<Config> conveyor(arguments, body.space);
     __syncthreads();
-    if constexpr (Config::kSharers > 1) {
-        arriveInCluster();
-        awaitCluster();
-    }
+
     awaitPrevious();
 
     if (const unsigned team = uniform(static_cast<int>(threadIdx.x / kTeam)); team == Config::kTeams) {
@@ -166,11 +157,6 @@ __device__ void streamingProduct(const StreamingProductArguments<Config>& argume
             conveyor.multiply(turn, rows, tiles, moments);
             epilogue.finish(tiles, moments);
         }
-    }
-    // A block must outlast the others' arrivals at its counters.
-    if constexpr (Config::kSharers > 1) {
-        arriveInCluster();
-        awaitCluster();
     }
 }
 

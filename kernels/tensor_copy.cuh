@@ -30,23 +30,14 @@ struct alignas(64) TensorMap {
             : "memory");
     }
 
-    /// From a csl::DealtMatrix, starting at one of its hands. With more than one block, as `broadcastBox` to all.
-    template <int Blocks>
+    /// From a csl::DealtMatrix, starting at one of its hands.
     __device__ void copyHands(void* to, ArrivalCounter counter, int column, int hand) const {
-        if constexpr (Blocks == 1) {
-            asm volatile(
-                "cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
-                "[%1, {%2, 0, 0, 0, %3}], [%4];" ::"r"(sharedAddress(to)),
-                "l"(this), "r"(column), "r"(hand), "r"(counter.address())
-                : "memory");
-        } else {
-            asm volatile(
-                "cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "
-                "[%0], [%1, {%2, 0, 0, 0, %3}], [%4], %5;" ::"r"(sharedAddress(to)),
-                "l"(this), "r"(column), "r"(hand), "r"(counter.address()),
-                "h"(static_cast<unsigned short>((1 << Blocks) - 1))
-                : "memory");
-        }
+        asm volatile(
+            "cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, 0, 0, 0, "
+            "%3}], "
+            "[%4];" ::"r"(sharedAddress(to)),
+            "l"(this), "r"(column), "r"(hand), "r"(counter.address())
+            : "memory");
     }
 
     /// A rectangle of pixels, whose corner is at `origin` (image, y, x).

@@ -113,6 +113,24 @@ TEST(Passes, GiveAConstantRowTheShiftOfItsNormalization) {
     EXPECT_TRUE(isClose(m.run(settingsFor(Executor::Reference, Precision::Fp16)), m.run(plainReference()), kFp16));
 }
 
+TEST(Passes, LeaveALargeProductOnlyTheScaleOfItsNormalization) {
+    TestModel m;
+    const Name rows = m.node("Add", {m.node("MatMul", {m.input({4800, 8}), m.weights({8, 1024}, 0.3)}), m.scalar(2)});
+    const Name y = m.node("LayerNormalization", {rows, m.weights({1024}, 1), m.weights({1024}, 1)});
+    const Schedule schedule = m.output(m.node("MatMul", {y, m.weights({1024, 1024}, 0.02)})).schedule(Precision::Fp16);
+    ASSERT_EQ(schedule.steps.size(), 3);
+    EXPECT_EQ(schedule.steps[1].output.shape(), (Shape{4800, 1}));
+    EXPECT_EQ(schedule.steps[2].inputs[0].buffer, schedule.steps[0].output.buffer);
+}
+
+TEST(Passes, CopyNothingForAxesThatAreMergedAndPartedAgain) {
+    TestModel m;
+    const Name keys = m.node("Slice", {m.input({5, 2, 24}), m.ints({8}), m.ints({16}), m.ints({2})});
+    const Name heads = m.node("Transpose", {m.node("Reshape", {keys, m.ints({5, 4, 4})})}, {{"perm", Ints{1, 0, 2}}});
+    m.output(m.node("Softmax", {m.node("Reshape", {heads, m.ints({2, 2, 5, 4})})}));
+    EXPECT_EQ(m.schedule().steps.size(), 1);
+}
+
 TEST(Passes, ScaleByAGateInItsProduct) {
     EXPECT_TRUE(std::ranges::none_of(scheduleOf("SqueezeAndExcite").steps, &Step::isPointwise));
 }

@@ -50,11 +50,11 @@ TEST(CopyWorkers, CopyEverySizeFromSeveralThreads) {
 
 TEST(CopyWorkers, NarrowAsKernelsDo) {
     std::mt19937 random(1);
-    for (const std::int64_t count : {1, 13, 300003}) {
+    for (const auto& [count, isLarge] : {std::pair{1L, true}, {13, false}, {300003, false}, {300003, true}}) {
         const Tensor wide = randomTensor(random, DataType::Float, {count}, 3e4);
         const Tensor halves = Tensor::zeros(DataType::Half, Shape{count});
         const Tensor whole = Tensor::zeros(DataType::Float, Shape{count});
-        copyInParallel({whole.bytes().data(), halves.bytes().data()}, wide.bytes(), 0, [] {});
+        copyInParallel({whole.bytes().data(), halves.bytes().data(), isLarge}, wide.bytes(), 0, [] {});
         EXPECT_TRUE(identical(whole, wide));
         EXPECT_TRUE(identical(halves, wide.converted(DataType::Half)));
     }

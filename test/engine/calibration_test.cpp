@@ -44,6 +44,22 @@ TEST_P(Calibrations, GiveAnEngineThatIsCloseToFp32AndCanBeSaved) {
     }
 }
 
+TEST_P(Calibrations, AlsoCoverWhatIsPooledAndTheEarlierOfTwoBranches) {
+    TestModel m;
+    const Name stem = m.conv(m.input({1, 3, 8, 8}), {16, 3, 3, 3});
+    const Name features = m.nameNext("features").node("Relu", {stem});
+    const Name x = m.nameNext("pooled").node("MaxPool", {features}, {{"kernel_shape", Ints{2, 2}}});
+    const Name weights = m.weights({16, 16, 1, 1}, 0.2);
+    const Name earlier = m.nameNext("earlier").node("Conv", {x, weights});
+    m.output(m.node("Add", {m.conv(x, {16, 16, 1, 1}), earlier}));
+    Calibrator calibrator(folder_.write("model.onnx", m.bytes()));
+    calibrator.add({bindTensor("", randomFloats({1, 3, 8, 8}))});
+    std::vector<std::string> names;
+    const Calibration calibration = calibrator.finish(CalibrationMethod::MinMax);
+    for (const auto& [name, range] : calibration.ranges) names.push_back(name);
+    EXPECT_EQ(names, (std::vector<std::string>{"earlier", "features", "pooled"}));
+}
+
 TEST_P(Calibrations, NameWhatIsWrong) {
     const auto build = [](const Calibration& calibration) {
         return [=] { engineOf(Wide(), {.precision = Precision::Int8, .calibration = calibration}); };

@@ -86,6 +86,14 @@ TEST_F(Plans, KeepFp32AccuracyOverLongSumsOfAnyMagnitude) {
     }
 }
 
+TEST_F(Plans, NormalizeTheRowsOfALargeProductAsInFp32) {
+    TestModel m;
+    const Name rows = m.node("Add", {m.node("MatMul", {m.input({4800, 8}), m.weights({8, 1024}, 0.3)}), m.scalar(2)});
+    const Name y = m.node("LayerNormalization", {rows, m.weights({1024}, 1), m.weights({1024}, 1)});
+    m.output(m.node("MatMul", {y, m.weights({1024, 1024}, 0.02)}));
+    EXPECT_TRUE(isClose(m.run(settingsFor(Executor::Gpu, Precision::Fp16)), m.run(settingsFor(Executor::Gpu)), kFp16));
+}
+
 TEST_F(Plans, CarryInfinityAndNanThroughAProduct) {
     TestModel m;
     m.output(m.node(

@@ -12,6 +12,9 @@ using Steps = std::vector<std::function<Results()>>;
 /// `start` gives steps that share a Net or an Engine. The one that meets the failure must say so, and work next time.
 template <class Thrown>
 void failEachAllocation(const std::function<Steps()>& start) {
+    // Another process could tune the same layers meanwhile, and choose kernels that round otherwise.
+    const TemporaryFolder cache;
+    const ScopedVariable own("DNN_CUDA_CACHE", cache.path().c_str());
     std::vector<Results> expected;
     for (const auto& step : start()) {
         Results& results = expected.emplace_back(step());

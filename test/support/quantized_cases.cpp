@@ -42,6 +42,12 @@ Name paddedAtAZeroPoint(M& m) {
     return m.node("Conv", {onSteps(m, m.input({3, 48, 14, 19}), UInt8, 77), weights(m, {40, 48, 3, 3}, 0)}, padded(2));
 }
 
+Name pooledBytes(M& m) {
+    const Name x = m.node("MaxPool", {onSteps(m, m.input({2, 64, 41, 39}), Int8, 7)},
+                          {{"kernel_shape", Ints{3, 3}}, {"pads", Ints(4, 1)}, {"strides", Ints{2, 2}}});
+    return quantized(m, m.node("Conv", {x, weights(m, {128, 64, 1, 1}, 0)}), UInt8, 100);
+}
+
 Name signedPointwise(M& m) {
     const Name y = m.node("Conv", {onSteps(m, m.input({4, 64, 30, 30}), UInt8, 128), weights(m, {64, 64, 1, 1}, 0)});
     return quantized(m, y, Int8, -5);
@@ -68,8 +74,9 @@ Name zeroPointAtRunTime(M& m) {
 
 std::vector<LayerCase> quantizedCases() {
     return {{"QuantizedResidualBlock", residualBlock}, {"PaddedAtAZeroPoint", paddedAtAZeroPoint},
-            {"SignedPointwise", signedPointwise},      {"DeepQuantizedProduct", deepProduct},
-            {"OddQuantizedGroups", oddGroups},         {"ZeroPointAtRunTime", zeroPointAtRunTime}};
+            {"SignedPointwise", signedPointwise},      {"PooledBytes", pooledBytes},
+            {"DeepQuantizedProduct", deepProduct},     {"OddQuantizedGroups", oddGroups},
+            {"ZeroPointAtRunTime", zeroPointAtRunTime}};
 }
 
 }  // namespace cv::dnn_cuda::test

@@ -23,21 +23,16 @@ bool gainsFromIntegers(const Node& node, const std::map<TensorId, Constant>& ini
 std::vector<TensorId> tensorsToQuantize(const Graph& graph) {
     const std::map<TensorId, Constant> initializers(graph.initializers.begin(), graph.initializers.end());
     std::set<TensorId> tensors;
-    std::set<TensorId> convolved;            // on integers
-    std::map<TensorId, std::size_t> depths;  // the longest path to each
+    std::map<TensorId, const Node*> convolved;  // on integers
     for (const Node& node : graph.nodes) {
         if (node.inputs.empty() || node.outputs.empty()) continue;
-        std::size_t depth = 0;
-        for (const TensorId input : node.inputs) depth = std::max(depth, depths[input] + 1);
-        for (const TensorId output : node.outputs) depths[output] = depth;
-
         const bool gains = gainsFromIntegers(node, initializers);
         if (gains) tensors.insert(node.inputs[0]);
         if ((gains && node.op == "Conv") || (node.op == "BatchNormalization" && convolved.contains(node.inputs[0])))
-            convolved.insert(node.outputs[0]);
-        // The longer branch adds in its epilogue, and the shortcut travels through memory.
+            convolved[node.outputs[0]] = &node;
+        // The later of two convolutions adds in its epilogue, and the earlier one's result travels through memory.
         if (node.op == "Add" && std::ranges::all_of(node.inputs, [&](TensorId id) { return convolved.contains(id); }))
-            tensors.insert(std::ranges::min(node.inputs, {}, [&](TensorId id) { return depths[id]; }));
+            tensors.insert(std::ranges::min(node.inputs, {}, [&](TensorId id) { return convolved[id]; }));
     }
     for (const Node& node : graph.nodes) {
         if (node.op == "MaxPool" && !node.outputs.empty() && tensors.contains(node.outputs[0]))

@@ -28,9 +28,7 @@ std::vector<Choice> proposeChoices(const Step& step, const Machine& machine, std
         all = proposeRows(step, machine);
     }
     std::vector<Choice> choices;
-    for (std::size_t i = 0;
-         i < (std::getenv("XS") && limit > 1 ? std::min<std::size_t>(all.size(), 14) : std::min(limit, all.size()));
-         ++i)
+    for (std::size_t i = 0; i < std::min(limit, all.size()); ++i)
         choices.push_back({familyOf(step), std::move(all[i])});
     return choices;
 }

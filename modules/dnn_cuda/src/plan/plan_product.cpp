@@ -78,8 +78,7 @@ void addResidentTilings(TileMath math, const ProductShape& shape, const Machine&
         for (const int tilesN : ProductTiling::kWarpgroupTiles) {
             ProductTiling tiling{math, 1, tilesN, warpsM, 1, 1, 2, 1, 1, 1, teams, Tenure::Resident};
             if (!tiling.suits(shape, machine) || tiling.columns() >= 2 * shape.columns) continue;
-            if (tiling.rowBlocks(shape) * ceilDiv(shape.columns, tiling.columns()) < 2L * machine.multiprocessors)
-                continue;
+            if (tiling.tiles(shape) < 2L * machine.multiprocessors) continue;
             tiling.stages = math == TileMath::Patches ? 2 : 4;
             while (!tiling.suits(shape, machine)) --tiling.stages;
             all.push_back(tiling);
@@ -91,14 +90,11 @@ void addStreamingTilings(TileMath math, const ProductShape& shape, const Machine
                          std::vector<ProductTiling>& all) {
     for (const auto& [warpsM, teams] : {std::pair{8, 2}, {4, 2}, {4, 3}, {8, 1}, {12, 1}, {16, 1}}) {
         for (const int tilesN : ProductTiling::kStreamingTiles) {
-            for (const int sharers : {1, 2}) {
-                ProductTiling tiling{math, 1, tilesN, warpsM, 1, 1, 2, 10, 1, sharers, teams, Tenure::Streaming};
-                while (tiling.stages > 3 && tiling.sharedBytes(shape) > machine.sharedBytesPerBlock) --tiling.stages;
-                const std::int64_t tiles = tiling.rowBlocks(shape) * ceilDiv(shape.columns, tiling.columns());
-                if (tiling.columns() < 2 * shape.columns && tiling.rows() * sharers < 2 * shape.rows &&
-                    10 * tiles > 7L * teams * machine.multiprocessors && tiling.suits(shape, machine))
-                    all.push_back(tiling);
-            }
+            ProductTiling tiling{math, 1, tilesN, warpsM, 1, 1, 2, 10, 1, 1, teams, Tenure::Streaming};
+            while (tiling.stages > 3 && tiling.sharedBytes(shape) > machine.sharedBytesPerBlock) --tiling.stages;
+            const bool fills = tiling.columns() < 2 * shape.columns && tiling.rows() < 2 * shape.rows &&
+                               10 * tiling.tiles(shape) > 7L * teams * machine.multiprocessors;
+            if (fills && tiling.suits(shape, machine)) all.push_back(tiling);
         }
     }
 }
@@ -166,8 +162,7 @@ Arguments weightMap(const Step& step, const ProductShape& shape, const ProductTi
     const std::int64_t pitch = shape.weightStrides().back();
     const csl::TiledMatrix matrix{shape.columns, shape.depth, pitch};
     if (tiling.isStreaming())
-        return Arguments().tensorMap(step.inputs[1], csl::DealtMatrix{matrix, width},
-                                     tiling.columns() / tiling.sharers);
+        return Arguments().tensorMap(step.inputs[1], csl::DealtMatrix{matrix, width}, tiling.columns());
     if (!tiling.isResident()) return Arguments().tensorMap(step.inputs[1], matrix, tiling.columns());
     const csl::TiledImages columns{
         1, shape.columns * pitch, shape.depth, {shape.columns / width, width * pitch}, {width, pitch}};
@@ -240,6 +235,12 @@ KernelWriter warpgroupWriter(const Step& step, const ProductShape& shape, const 
         .flag("kRefills", tiling.refills(shape));
 }
 
+int widestVector(const Step& step, const ProductShape& shape, const ProductTiling& tiling, int resultsOfThread) {
+    // Narrower where that gives more threads a share of the epilogue.
+    if (tiling.tenure == Tenure::OneTile) return resultsOfThread >= 8 ? 8 : resultsOfThread >= 4 ? 4 : 2;
+    return powerOfTwoIn(2L * tiling.tilesN, sizeOf(step.output.type) == 1 && shape.columns % 64 == 0 ? 16 : 8);
+}
+
 std::string tileClass(TileMath math, const ProductShape& shape) {
     if (math == TileMath::Narrow)
         return shape.element == DataType::Half ? "HalfTile" : shape.isTf32 ? "Tf32Tile" : "ByteTile<Input>";
@@ -265,17 +266,6 @@ std::vector<Ints> proposeProducts(const Step& step, const Machine& machine, std:
 
     std::vector<Ints> proposals;
     for (std::size_t i = 0; i < std::min(limit, ranked.size()); ++i) proposals.push_back(ranked[i].second.parameters());
-    if (const char* xs = std::getenv("XS"); xs && limit > 1) {  // XS
-        proposals.clear();
-        int n[2] = {narrow<int>(std::min<std::size_t>(limit, 4)), std::atoi(xs)};
-        for (auto& [t, tiling] : ranked)
-            if (n[tiling.isStreaming()]-- > 0) {
-                proposals.push_back(tiling.parameters());
-                fprintf(stderr, "EST %ld %ld %ld %ld %s %.0f\n", shape.rows, shape.columns, shape.depth, shape.taps(),
-                        toString(proposals.back()).c_str(), estimateNanoseconds(tiling, shape, machine));
-            }
-        return proposals;
-    }
     // On GeForce cards plain multiply-adds beat the split, so they get their turn wherever the estimate was not fitted.
     const auto plain = std::ranges::find(ranked, TileMath::Plain, [](const auto& entry) { return entry.second.math; });
     if (limit > 1 && machine.architecture != 90 && plain != ranked.end() &&
@@ -292,11 +282,9 @@ std::optional<Recipe> planProduct(const Step& step, const Ints& parameters, cons
     const int last = shape.space.rank() - 1;
     const Ints& outputStrides = shape.space.strides[step.operands.size()];
     const bool rowsFastest = outputStrides[last] != 1 && outputStrides[last - 1] == 1;
-    // Narrower vectors where that gives more threads a share of the epilogue.
-    const int perThread = ceilDiv(tiling->ownRows() * tiling->columns(), tiling->threads());
     const bool stays = tiling->tenure != Tenure::OneTile;
-    const int widest = stays ? powerOfTwoIn(2L * tiling->tilesN, 8) : perThread >= 8 ? 8 : perThread >= 4 ? 4 : 2;
-    const int width = std::min(vectorWidth(step, shape.space, last), widest);
+    const int perThread = ceilDiv(tiling->ownRows() * tiling->columns(), tiling->threads());
+    const int width = vectorWidth(step, shape.space, last, widestVector(step, shape, *tiling, perThread));
     const int items = ceilDiv(perThread, width);
 
     const bool warpgroups = tiling->usesWarpgroups();

@@ -82,14 +82,17 @@ double estimateCycles(const Step& step, const Share& share, const Machine& machi
                                 share.outputs * (share.width * (taps + 4) + 20) +
                                 (step.is<Pool>() ? 0 : taps * (share.width + 2)) + 60;
     const double warps = std::ceil(static_cast<double>(share.vectors) / kThreads / machine.multiprocessors);
-    const double trips = static_cast<double>(share.batches) * (share.preloads || step.is<Pool>() ? 1 : 2);
-    return instructions * (warps + 2) + 400 * trips * std::ceil(warps / 6) + 100.0 * share.width;
+    const double trips =
+        static_cast<double>(share.batches) * (share.preloads || !share.isUnrolled || step.is<Pool>() ? 1 : 2);
+    // With many warps, the loads queue for the L1 cache.
+    const double queueing = 20 * (static_cast<double>(share.loads) + taps) * std::max(warps - 4, 0.0);
+    return instructions * (warps + 2) + queueing + 400 * trips * std::ceil(warps / 6) + 100.0 * share.width;
 }
 
 }  // namespace
 
 std::vector<Ints> proposeWindows(const Step& step, const Machine& machine) {
-    const std::size_t kMostProposals = std::getenv("XS") ? 14 : 6;
+    constexpr std::size_t kMostProposals = 6;
     std::vector<Ints> all;
     const auto shareOf = [&](const Ints& parameters) {
         return Share(step, narrow<int>(parameters[0]), narrow<int>(parameters[1]));

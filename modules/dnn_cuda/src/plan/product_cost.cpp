@@ -78,8 +78,7 @@ double residentNanoseconds(const ProductTiling& tiling, const ProductShape& shap
     const double columns = tiling.columns();
     const double slabs = real(tiling.rounds(shape));
     const double loads = real(tiling.loads(shape));
-    const double tiles = real(
-        ceilDiv(tiling.rowBlocks(shape) * ceilDiv(shape.columns, tiling.columns()), tiling.blocks(shape, machine)));
+    const double tiles = real(ceilDiv(tiling.tiles(shape), tiling.blocks(shape, machine)));
     const double ofStep = 0.123 + 0.00136 * columns + (shape.takesMoments ? 0.42 : 0);
     const double ofLoad =
         (tiling.math == TileMath::Warpgroup && shape.taps() > 1 ? 0.767 : 0.36) * real(tiling.loadRows(shape));
@@ -88,20 +87,18 @@ double residentNanoseconds(const ProductTiling& tiling, const ProductShape& shap
     return 1090 + 2.17 * slabs * columns + tiles * ofTile + std::ceil(tiles / tiling.teams) * ofTurn;
 }
 
-/// A slab takes the longer of its products and its trip from L2. Other teams hide a team's epilogue.
+/// Counted, not fitted. A slab takes the longest of its products, its way into shared memory, and a round of the
+/// ring. Other teams hide a team's epilogue.
 double streamingNanoseconds(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine) {
-    const double results = tiling.rows() * tiling.columns();
-    const double tiles = real(
-        ceilDiv(tiling.rowBlocks(shape) * ceilDiv(shape.columns, tiling.columns()), tiling.blocks(shape, machine)));
+    const double tiles = real(ceilDiv(tiling.tiles(shape), tiling.blocks(shape, machine)));
     const double slabs = real(tiling.rounds(shape));
-    const double ofStep = 0.0053 * tiling.rows() * std::max(tiling.columns(), 32 + tiling.columns() * 3 / 4) +
-                          (shape.takesMoments ? 0.3 * tiling.rows() : 0);
-    const double traffic =
-        real(tiling.loads(shape) * tiling.loadRows(shape)) + slabs * tiling.columns() / tiling.sharers;
-    const double multiplying = slabs * stepsOf(shape) * ofStep;
-    const double storing = 300 + 0.1 * results;
-    const double ofTile = std::max({multiplying, 1.5 * traffic, (multiplying + storing) / tiling.teams, storing});
-    return 2000 + 300 * (tiling.sharers - 1) + tiles * (ofTile + 0.1 * traffic) + (tiling.teams > 1 ? storing : 0);
+    const double ofStep = tiling.rows() * (0.0053 * std::max(tiling.columns(), 32 + tiling.columns() * 3 / 4) +
+                                           (shape.takesMoments ? 0.3 : 0));
+    const double traffic = real(tiling.loads(shape) * tiling.loadRows(shape)) + slabs * tiling.columns();
+    const double multiplying = std::max({slabs * stepsOf(shape) * ofStep, 1.5 * traffic, 220 * slabs});
+    const double storing = 300 + 0.1 * tiling.rows() * tiling.columns();
+    if (tiling.teams == 1) return 1500 + tiles * (multiplying + storing);
+    return 1500 + tiles * std::max(multiplying, storing) + std::min(multiplying, storing);
 }
 
 }  // namespace

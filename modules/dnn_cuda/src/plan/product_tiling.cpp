@@ -34,6 +34,10 @@ std::int64_t ProductTiling::rowBlocks(const ProductShape& shape) const {
     return roundUp(math == TileMath::Patches ? patchGrid(shape).tiles : ceilDiv(shape.rows, rows()), sharers);
 }
 
+std::int64_t ProductTiling::tiles(const ProductShape& shape) const {
+    return shape.groups * rowBlocks(shape) * ceilDiv(shape.columns, columns());
+}
+
 // Warpgroups load only the rows that they have, so it pays to deal them out evenly.
 std::int64_t ProductTiling::rowsOfBlock(const ProductShape& shape) const {
     return math == TileMath::Warpgroup ? ceilDiv(shape.rows, rowBlocks(shape)) : rows();
@@ -42,15 +46,11 @@ std::int64_t ProductTiling::rowsOfBlock(const ProductShape& shape) const {
 std::int64_t ProductTiling::blocks(const ProductShape& shape, const Machine& machine) const {
     const std::int64_t across = ceilDiv(shape.columns, columns());
     if (isResident()) return std::min(rowBlocks(shape), machine.multiprocessors / across) * across;
-    if (isStreaming())
-        return std::min<std::int64_t>(
-            rowBlocks(shape) * across,
-            (machine.multiprocessors - machine.leftOverByClusters.at(sharers)) / sharers * sharers);
-    return splits * shape.groups * rowBlocks(shape) * across;
+    return isStreaming() ? std::min<std::int64_t>(tiles(shape), machine.multiprocessors) : splits * tiles(shape);
 }
 
 std::int64_t ProductTiling::weightStages(const ProductShape& shape) const {
-    return !isStreaming() && (sharers > 1 || isResident()) ? rounds(shape) : stages;
+    return sharers > 1 || isResident() ? rounds(shape) : stages;
 }
 
 std::int64_t ProductTiling::tailStages(const ProductShape& shape) const {
@@ -132,10 +132,10 @@ bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) con
     if (isStreaming()) {
         // The copy engine deals out the columns 32 at a time, and the sums must fit the registers that a thread starts
         // with.
-        return usesWarpgroups() && shape.isNarrow() && warpsK * splits == 1 && sharers <= 2 && stages > 1 &&
-               rows() <= 256 && threads() >= 384 && threads() <= 640 && 4 * tilesN + 32 <= kRegisterFile / threads() &&
+        return usesWarpgroups() && shape.isNarrow() && warpsK * splits * sharers == 1 && stages > 1 && rows() <= 256 &&
+               threads() >= 384 && threads() <= 640 && 4 * tilesN + 32 <= kRegisterFile / threads() &&
                std::ranges::count(kStreamingTiles, tilesN) > 0 && shape.columns % 32 == 0 &&
-               columns() % (32 * sharers) == 0 && shape.rows >= sharers && blocks(shape, machine) > 0 &&
+
                sharedBytes(shape) <= machine.sharedBytesPerBlock && registers(shape) - 8 <= registerShares().team;
     }
     if (isResident() != (teams > 1)) return false;

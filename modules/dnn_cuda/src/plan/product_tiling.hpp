@@ -53,6 +53,7 @@ struct ProductTiling {
     [[nodiscard]] std::int64_t rounds(const ProductShape& shape) const;
     [[nodiscard]] std::int64_t blocks(const ProductShape& shape, const Machine& machine) const;
     [[nodiscard]] std::int64_t rowBlocks(const ProductShape& shape) const;
+    [[nodiscard]] std::int64_t tiles(const ProductShape& shape) const;
     [[nodiscard]] std::int64_t rowsOfBlock(const ProductShape& shape) const;
     [[nodiscard]] std::int64_t weightStages(const ProductShape& shape) const;
     /// Of kernels/split_slabs.cuh; none unless warpgroups multiply FP32.

@@ -39,14 +39,13 @@ int denseWidth(const Place& place, const Ints& strides, int axis, int limit) {
     return common % elementsPerAccess(place) == 0 ? limit : powerOfTwoIn(common, limit);
 }
 
-int vectorWidth(const Step& step, const IndexSpace& space, int axis) {
-    constexpr int kWidestVector = 8;
+int vectorWidth(const Step& step, const IndexSpace& space, int axis, int widest) {
     const std::vector<Place> places = joined(step.operands, {step.output});
     int wanted = 1;
     for (std::size_t i = 0; i < places.size(); ++i) {
         if (space.strides[i][axis] != 0) wanted = std::max(wanted, elementsPerAccess(places[i]));
     }
-    return powerOfTwoIn(space.extents[axis], std::min(wanted, kWidestVector));
+    return powerOfTwoIn(space.extents[axis], std::min(wanted, widest));
 }
 
 Work workOf(const Step& step) {

@@ -17,7 +17,7 @@ namespace cv::dnn_cuda {
 [[nodiscard]] int denseWidth(const Place& place, const Ints& strides, int axis, int limit);
 
 /// How many elements along an axis a thread should take: enough for 16-byte accesses, if the extent divides so.
-[[nodiscard]] int vectorWidth(const Step& step, const IndexSpace& space, int axis);
+[[nodiscard]] int vectorWidth(const Step& step, const IndexSpace& space, int axis, int widest = 8);
 
 /// The least that a step must move and compute.
 struct Work {

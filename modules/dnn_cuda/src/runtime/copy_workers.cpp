@@ -20,7 +20,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
-constexpr int kMostThreads = 8;
+constexpr int kUsualThreads = 8;
+constexpr int kMostThreads = 12;
 constexpr std::size_t kLeastShare = std::size_t{64} << 10;
 constexpr std::size_t kWorthWaking = std::size_t{768} << 10;
 constexpr auto kSpinDuringForward = 1ms;
@@ -36,6 +37,8 @@ void relax() {
 
 /// In blocks, so that the second pass finds its input in the nearest cache.
 void copyPart(CopyTargets to, std::span<const std::byte> from, std::size_t first, std::size_t end) {
+    if (to.isLarge && to.whole != nullptr && to.narrowed != nullptr && first < end)
+        return narrowFloats(to.narrowed + first / 2, from.subspan(first, end - first), to.whole + first);
     const std::size_t block = to.whole != nullptr && to.narrowed != nullptr ? 8192 : end - first;
     for (; first < end; first += block) {
         const std::span<const std::byte> part = from.subspan(first, std::min(block, end - first));
@@ -54,7 +57,7 @@ public:
 
     void copy(CopyTargets to, std::span<const std::byte> from, int threads, const std::function<void()>& meanwhile) {
         const std::unique_lock lock(owner_, std::try_to_lock);
-        const int parts = lock ? partsFor(from.size(), threads) : 1;
+        const int parts = lock ? partsFor(from.size(), threads, to.isLarge) : 1;
         if (parts <= 1) {
             if (meanwhile) meanwhile();
             copyPart(to, from, 0, from.size());
@@ -87,10 +90,10 @@ private:
         std::atomic<bool> offered = false;
     };
 
-    [[nodiscard]] int partsFor(std::size_t bytes, int threads) const {
+    [[nodiscard]] int partsFor(std::size_t bytes, int threads, bool isLarge) const {
         if (bytes < kWorthWaking && Clock::now() > deadline_.load(std::memory_order_relaxed)) return 1;
-        return narrow<int>(
-            std::min<std::size_t>(bytes / kLeastShare, threads > 0 ? std::min(threads, mostThreads_) : mostThreads_));
+        const int most = isLarge ? std::min(cores_ * 3 / 4, kMostThreads) : std::min(cores_ / 2, kUsualThreads);
+        return narrow<int>(std::min<std::size_t>(bytes / kLeastShare, threads > 0 ? std::min(threads, most) : most));
     }
 
     /// Each worker has its own part, which stays in its cache from frame to frame. What nobody took is the caller's.
@@ -116,7 +119,7 @@ private:
         }
     }
 
-    int mostThreads_ = std::min(availableCores() / 2, kMostThreads);
+    int cores_ = availableCores();
     std::mutex owner_;
     int started_ = 0;
     int firstSeat_ = 0;

@@ -12,6 +12,8 @@ namespace cv::dnn_cuda {
 struct CopyTargets {
     std::byte* whole = nullptr;
     std::byte* narrowed = nullptr;  ///< takes floats as FP16
+    /// Whether this is a piece of more than the caches hold. More threads then pay.
+    bool isLarge = false;
 };
 
 /// Copies on up to `threads` threads, the caller's included; zero for as many as pay.

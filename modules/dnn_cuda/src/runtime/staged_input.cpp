@@ -82,12 +82,13 @@ void StagedInput::send(const Tensor& source, const std::vector<Form*>& forms) {
 
     // In pieces, so that each travels while the next is copied.
     constexpr std::size_t kPiece = std::size_t{1} << 20;
+    constexpr std::size_t kLarge = std::size_t{8} << 20;
     const std::span<std::byte> from = source.bytes();
-    const std::size_t piece = roundUp(std::max(kPiece, from.size() / 16), kBufferAlignment);
+    const std::size_t piece = roundUp(std::max(kPiece, from.size() / 12), kBufferAlignment);
     std::function<void()> uploadLast;
     for (std::size_t first = 0; first < from.size(); first += piece) {
         const std::size_t size = std::min(piece, from.size() - first);
-        CopyTargets to;
+        CopyTargets to{.isLarge = from.size() >= kLarge};
         if (source.storage != host().storage) to.whole = &host().bytes()[first];
         if (std::ranges::count(forms, &narrowed_) > 0) to.narrowed = &narrowed_.host.tensor.bytes()[first / 2];
         copyInParallel(to, from.subspan(first, size), threads_, uploadLast);

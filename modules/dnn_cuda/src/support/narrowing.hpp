@@ -9,6 +9,7 @@ namespace cv::dnn_cuda {
 [[nodiscard]] bool narrowsQuickly();
 
 /// Rounds floats to FP16, with the same bits as the GPU. Neither side need be aligned.
-void narrowFloats(std::byte* halves, std::span<const std::byte> floats);
+/// They are also copied `aside`, if that is given, and past the caches.
+void narrowFloats(std::byte* halves, std::span<const std::byte> floats, std::byte* aside = nullptr);
 
 }  // namespace cv::dnn_cuda
