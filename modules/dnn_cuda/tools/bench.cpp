@@ -74,7 +74,8 @@ void print(const Json& report) {
     fmt::print("  device         {:9.3f} ms\n", number("device_ms"));
     fmt::print("  first forward  {:9.0f} ms  (after {:.0f} for CUDA's context)\n", number("first_forward_ms"),
                number("context_ms"));
-    fmt::print("  GPU memory     {:9.1f} MB\n", number("gpu_bytes") / 1e6);
+    fmt::print("  GPU memory     {:9.1f} MB  (and {:.1f} less are free than with CUDA's context alone)\n",
+               number("gpu_bytes") / 1e6, number("gpu_taken_bytes") / 1e6);
     if (report.contains("kernels")) printProfile(report["kernels"]);
 }
 
@@ -93,6 +94,7 @@ void bench(const Request& request) {
         });
     };
     const double context = millisecondsOf([] { csl::check(cudaSetDevice(csl::currentDevice())); });
+    const std::size_t freeBefore = csl::freeMemory();
     const double first = timeForward();
     const std::vector<double> host = sample(timeForward);
     double device = 0;
@@ -108,7 +110,8 @@ void bench(const Request& request) {
                 {"device_ms", device},
                 {"first_forward_ms", first},
                 {"context_ms", context},
-                {"gpu_bytes", plan.weightBytes + plan.activationBytes}};
+                {"gpu_bytes", plan.weightBytes + plan.activationBytes},
+                {"gpu_taken_bytes", freeBefore - std::min(freeBefore, csl::freeMemory())}};
     if (request.profile) report["kernels"] = profileOf(session);
     if (request.json) {
         fmt::print("{}\n", report.dump(-1, ' ', false, Json::error_handler_t::replace));

@@ -13,11 +13,10 @@ _CONVERTIBLE = (np.ndarray, np.generic, list, int, float)
 class _Run:
     """Where the tensors of one run lie. The first of PyTorch's or CuPy's on a GPU chooses the stream."""
 
-    __slots__ = ("device", "library", "stream", "torch", "waits")
+    __slots__ = ("library", "stream", "torch", "waits")
 
     def __init__(self) -> None:
         self.library: Library | None = None
-        self.device = 0
         self.stream: int | None = None
         self.waits = False
         self.torch: Torch | None = None  # if it has a tensor on the host
@@ -29,7 +28,7 @@ class _Run:
         library = library_of(type(tensor))  # type: ignore[arg-type]
         if library and (device := library.device_of(tensor)) >= 0:
             if self.stream is None:
-                self.library, self.device, self.stream = library, device, library.stream_on(device)
+                self.library, self.stream = library, library.stream_on(device)
             if library is self.library:
                 return library.export(tensor)
         # Its owner knows nothing of our stream, and may free it as soon as we return.
@@ -80,7 +79,7 @@ class Context:
             exported[name] = run.export(value)
         places = {name: run.export(value) for name, value in outputs.items()} if outputs else {}
 
-        allocate = run.library.allocator_on(run.device) if run.library else None
+        allocate = run.library.allocate if run.library else None
         results = self._context.run(exported, places, pixel_format, run.stream, allocate, run.waits or not allocate)
         if outputs or (run.torch and not allocate):
             for name, result in results.items():

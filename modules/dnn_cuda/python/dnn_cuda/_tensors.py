@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter, methodcaller
 from typing import Any, Protocol
 
@@ -10,7 +10,7 @@ _CUDA_MEMORY = (2, 13)  # DLPack's kDLCUDA and kDLCUDAManaged
 LEGACY_STREAM = 1
 
 Allocator = Callable[[str, list[int]], tuple[Any, int]]
-"""From a type and a shape to a tensor and its address."""
+"""From a type and a shape to a tensor and its address. The engine's device is the current one meanwhile."""
 
 
 class Library(Protocol):
@@ -21,29 +21,29 @@ class Library(Protocol):
     stream_on: Callable[[int], int]
     export: Callable[[Any], object]
     """As DLPack, without ordering any stream."""
-    allocator_on: Callable[[int], Allocator]
+    allocate: Allocator
 
 
 class Torch:
     def __init__(self) -> None:
-        self._torch = torch = sys.modules["torch"]
+        torch = sys.modules["torch"]
         self.device_of = torch.Tensor.get_device
         # What Triton's launcher calls; torch.cuda.current_stream takes several microseconds. A CPU build has none.
         self.stream_on: Any = getattr(torch._C, "_cuda_getCurrentRawStream", None)
         self.export = torch.to_dlpack
-        self.allocator_on: Any = cache(self._allocator_on)
         self.from_numpy = torch.from_numpy
+        # What compiled PyTorch calls, for the same reason.
+        empty: Any = getattr(torch._C._dynamo.guards, "_empty_strided_cuda", None)
 
-    def _allocator_on(self, device: int) -> Allocator:
-        @cache
-        def maker_of(dtype: str) -> Any:
-            return self._torch.empty(0, dtype=getattr(self._torch, dtype), device=f"cuda:{device}").new_empty
+        @lru_cache(maxsize=256)
+        def arguments_for(dtype: str, *shape: int) -> tuple[object, ...]:
+            return shape, torch.empty(shape, device="meta").stride(), getattr(torch, dtype)
 
         def allocate(dtype: str, shape: list[int]) -> tuple[Any, int]:
-            tensor = maker_of(dtype)(shape)
+            tensor = empty(*arguments_for(dtype, *shape))
             return tensor, tensor.data_ptr()
 
-        return allocate
+        self.allocate: Allocator = allocate
 
 
 class CuPy:
@@ -51,13 +51,13 @@ class CuPy:
         cupy = sys.modules["cupy"]
 
         def allocate(dtype: str, shape: list[int]) -> tuple[Any, int]:
-            tensor = cupy.ndarray(shape, dtype)  # the engine's device is the current one meanwhile
+            tensor = cupy.ndarray(shape, dtype)
             return tensor, tensor.data.ptr
 
         self.device_of: Any = attrgetter("data.device_id")
         self.stream_on: Any = lambda device: cupy.cuda.get_current_stream(device).ptr
         self.export: Any = methodcaller("__dlpack__", stream=-1)
-        self.allocator_on: Any = lambda _: allocate
+        self.allocate: Allocator = allocate
 
 
 @cache

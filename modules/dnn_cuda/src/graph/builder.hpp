@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory_resource>
 #include <string>
 #include <unordered_map>
 
@@ -80,11 +81,14 @@ private:
     friend class Term;
     Term addValue(Value value);
 
+    // What goes with the builder lies apart. Among the program's own small blocks it would leave holes, over which the
+    // next program would be scattered, and a large one would miss the caches at every step.
+    std::pmr::monotonic_buffer_resource memory_;
     // Deques, so that a Term's shape and producer stay where they are.
-    std::deque<Value> values_;
-    std::deque<Op> ops_;
+    std::pmr::deque<Value> values_{&memory_};
+    std::pmr::deque<Op> ops_{&memory_};
     std::vector<ValueId> inputs_;
-    std::unordered_map<Digest, ValueId, HashDigest> known_;
+    std::pmr::unordered_map<Digest, ValueId, HashDigest> known_{&memory_};
     std::string origin_;
     Budget budget_;
 };

@@ -109,7 +109,7 @@ const Snapshot& TensorReader::externalFile(const std::filesystem::path& location
     const fs::path folder = fs::weakly_canonical(*folder_, error);
     const fs::path path = error ? fs::path() : fs::weakly_canonical(folder / location, error);
     if (error || location.is_absolute() || std::ranges::mismatch(folder, path).in1 != folder.end()) {
-        fail("its data file '{}' is outside the model's folder", location.string());
+        refuse("its data file '{}' is outside the model's folder", location.string());
     }
     return externalFiles_.emplace(location, Snapshot::ofFile(path)).first->second;
 }

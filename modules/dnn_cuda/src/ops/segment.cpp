@@ -138,6 +138,7 @@ private:
                             if (node.outputs[i] == kAbsent) continue;
                             if (i >= results.size()) fail("output {} is not supported", i);
                             known_[{node.outputs[i]}] = results[i];
+                            std::ignore = asRead(node.outputs[i]);  // rounded here, so that it travels as bytes
                         }
                     });
     }

@@ -77,6 +77,16 @@ bool isFiniteConstant(const Term& x) {
                                                           [](double value) { return std::isfinite(value); });
 }
 
+/// x * factor, from max(x, 0) * factor. They are equal where either is positive.
+std::optional<Term> withoutRectifier(const Term& y) {
+    const auto scaled = withConstant(y, Opcode::Multiply);
+    const auto rectified =
+        scaled && numberOf(scaled->second) > 0 ? withConstant(scaled->first, Opcode::Maximum) : std::nullopt;
+    return rectified && numberOf(rectified->second) == 0 && rectified->first.shape() == y.shape()
+               ? std::optional(rectified->first * scaled->second)
+               : std::nullopt;
+}
+
 /// sums * scale + shift, with one number for each channel. The constants that follow a product are gathered here, and
 /// not in its weights, which are rounded.
 struct Scaled {
@@ -173,6 +183,10 @@ private:
         if (const auto found = scaled_.find(op.operands[0]); found != scaled_.end()) {
             if (const std::optional<Scaled> more = found->second.followedBy(*function, second))
                 return remember(op, *more);
+        }
+        if (function == Opcode::Maximum && numberOf(second).value_or(-1) >= 0) {
+            if (const std::optional<Term> plain = withoutRectifier(rewriter_[op.operands[0]]))
+                return maximum(*plain, second);
         }
         // The division before a rounding would cost more than the rest of an epilogue.
         const std::optional<double> divisor =

@@ -63,7 +63,10 @@ struct WeightFacts {
 /// Moves pointwise maps in front of reshapes and transposes, where they can join the operation that feeds them.
 [[nodiscard]] Program hoistMaps(const Program& program);
 
-/// Turns a reduction with a few long rows into two, of which the first has rows enough to fill a GPU.
+/// Whether it is a reduction of a few long rows.
+[[nodiscard]] bool starvesTheGpu(const Op& op);
+
+/// Turns each of those into two, of which the first has rows enough to fill a GPU.
 [[nodiscard]] Program splitReductions(const Program& program);
 
 /// Merges maps and reductions with each other, and into the convolution, product or pool before them.
