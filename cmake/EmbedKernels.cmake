@@ -1,7 +1,7 @@
 # Writes a source file that holds the given headers as strings: cmake -DOUTPUT=... -DFILES=... -P EmbedKernels.cmake
 set(rows "")
 foreach(path IN LISTS FILES)
-  get_filename_component(name "${path}" NAME)
+  cmake_path(GET path FILENAME name)
   file(READ "${path}" text)
   string(APPEND rows "{\"${name}\", R\"embedded(${text})embedded\"},\n")
 endforeach()

@@ -17,7 +17,7 @@ set(binary "${home}/build")
 if(NOT EXISTS "${home}/unpacked-${version}")
   if(NOT EXISTS "${DNN_CUDA_OPENCV_ARCHIVE}")
     message(STATUS "Downloading the sources of OpenCV")
-    get_filename_component(folder "${DNN_CUDA_OPENCV_ARCHIVE}" DIRECTORY)
+    cmake_path(GET DNN_CUDA_OPENCV_ARCHIVE PARENT_PATH folder)
     execute_process(COMMAND "${Python_EXECUTABLE}" -m unearth --no-binary --download "${folder}" opencv-python-headless==${version}
       OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
   endif()

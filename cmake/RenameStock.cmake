@@ -1,6 +1,6 @@
 # Copies the object files STOCK into FOLDER, with other names for the functions of OpenCV that the files OURS define too.
 # Writes stock_table.cpp there, which leads from ours to those.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 
 function(list_functions_of_opencv result)
   execute_process(COMMAND "${NM}" --defined-only ${ARGN} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
@@ -23,7 +23,7 @@ endforeach()
 
 file(WRITE "${FOLDER}/renames.txt" "${renames}")
 foreach(object IN LISTS STOCK)
-  get_filename_component(name "${object}" NAME)
+  cmake_path(GET object FILENAME name)
   execute_process(COMMAND "${OBJCOPY}" "--redefine-syms=${FOLDER}/renames.txt" "${object}" "${FOLDER}/${name}" COMMAND_ERROR_IS_FATAL ANY)
 endforeach()
 configure_file("${CMAKE_CURRENT_LIST_DIR}/stock_table.cpp.in" "${FOLDER}/stock_table.cpp" @ONLY)

@@ -3,7 +3,7 @@
 #   dnn_cuda_headers    the public headers
 #   dnn_cuda_internals  the headers behind the public ones
 #   net_sources         the adapter; interposed_sources are its part that only a library beside OpenCV needs
-cmake_policy(VERSION 3.22)
+cmake_policy(VERSION 4.4)
 list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 find_package(NvidiaLibraries REQUIRED)
 find_package(Threads REQUIRED)
@@ -13,7 +13,7 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(STB_INCLUDE_DIR stb/stb_image.h REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
-get_filename_component(root "${CMAKE_CURRENT_LIST_DIR}" DIRECTORY)
+cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH root)
 set(module "${root}/modules/dnn_cuda")
 file(GLOB kernel_files CONFIGURE_DEPENDS "${root}/kernels/*h")
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS "${module}/src/*.cpp")
@@ -28,11 +28,12 @@ add_custom_command(OUTPUT "${embedded}"
   VERBATIM)
 
 add_library(dnn_cuda_headers INTERFACE)
-target_compile_features(dnn_cuda_headers INTERFACE cxx_std_20)
+target_compile_features(dnn_cuda_headers INTERFACE cxx_std_20)  # the newest that nvcc 13.0 takes, for users' kernels
 target_include_directories(dnn_cuda_headers INTERFACE "$<BUILD_INTERFACE:${module}/include>")
 target_link_libraries(dnn_cuda_headers INTERFACE NvidiaLibraries::cudart NvidiaLibraries::cudnn_headers)
 
 add_library(dnn_cuda_internals INTERFACE)
+target_compile_features(dnn_cuda_internals INTERFACE cxx_std_23)
 target_include_directories(dnn_cuda_internals INTERFACE "${module}/src" "${root}/kernels")
 target_link_libraries(dnn_cuda_internals INTERFACE dnn_cuda_headers fmt::fmt)
 

@@ -15,7 +15,7 @@ function(dnn_cuda_rename_stock result)
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/RenameStock.cmake")
   set(outputs "${folder}/stock_table.cpp")
   foreach(source IN LISTS arg_NAMES)
-    get_filename_component(name "${source}" NAME_WE)
+    cmake_path(GET source STEM name)
     list(APPEND outputs "${folder}/${name}.cpp.o")
   endforeach()
   add_custom_command(OUTPUT ${outputs}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,12 +13,18 @@ DEVICE_FLAGS = ["-xc++", "-std=c++20", "--target=nvptx64", "-Wno-pragma-once-out
 
 
 def main(build: Path, tidy: str, chosen: list[Path]) -> int:
-    compiled = [Path(entry["file"]) for entry in json.loads((build / "compile_commands.json").read_bytes())]
+    commands = json.loads((build / "compile_commands.json").read_bytes())
+    compiled = [Path(entry["file"]) for entry in commands]
     files = chosen or [file for file in compiled if not file.is_relative_to(build)] + sorted(ROOT.glob("kernels/*.cuh"))
+
+    # Clang would take the system's C++ library, which may be older than that of the build's compiler.
+    compiler = shlex.split(commands[0]["command"])[0]
+    gcc = Path(subprocess.check_output([compiler, "-print-libgcc-file-name"], text=True).strip()).parent
 
     def check(file: Path) -> bool:
         device = ["--", *DEVICE_FLAGS, "-include", str(ROOT / "scripts/nvrtc_builtins.h")]
-        host = ["-p", str(build), "--extra-arg=-Wno-error"]  # the build's -Werror is meant for GCC's warnings
+        # The build's -Werror is meant for GCC's warnings.
+        host = ["-p", str(build), "--extra-arg=-Wno-error", f"--extra-arg=--gcc-install-dir={gcc}"]
         command = [tidy, "--quiet", str(file), *(device if file.suffix == ".cuh" else host)]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:

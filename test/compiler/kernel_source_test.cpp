@@ -54,8 +54,7 @@ TEST(KernelSources, AreTheSameForAnotherImageSizeAndBatch) {
 TEST(KernelSources, HoldNoNameFromTheModel) {
     TestModel m(17, "*/ #error ");
     m.output(m.node("Relu", {m.conv(m.input({1, 3, 8, 8}), {8, 3, 3, 3})}));
-    for (const std::string& source : sourcesOf(m.schedule(), machineOf(90), 3))
-        EXPECT_EQ(source.find("#error"), std::string::npos);
+    for (const std::string& source : sourcesOf(m.schedule(), machineOf(90), 3)) EXPECT_FALSE(source.contains("#error"));
 }
 
 TEST(KernelSources, CompileForFramesAndBoxes) {

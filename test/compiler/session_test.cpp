@@ -59,7 +59,7 @@ TEST_P(Sessions, FallBackToFp32OnOverflowAndWarnOnce) {
     for (int frame = 0; frame < 2; ++frame)
         EXPECT_TRUE(isClose(forward(session, floats({1, 1}, {100}))[0], floats({1, 1}, {0.5}), kFp32));
     const std::string warnings = testing::internal::GetCapturedStderr();
-    EXPECT_NE(warnings.find("FP16"), std::string::npos);
+    EXPECT_TRUE(warnings.contains("FP16"));
     EXPECT_EQ(warnings.find('\n'), warnings.size() - 1);
 }
 
@@ -92,7 +92,7 @@ TEST_P(Sessions, KeepAnInputWholeThatTheySendInFp16) {
     session.setPrecision(Precision::Fp16);
     testing::internal::CaptureStderr();
     EXPECT_TRUE(isClose(forward(session, loud), forward(plain, loud), kFp16));
-    EXPECT_NE(testing::internal::GetCapturedStderr().find("FP16"), std::string::npos);
+    EXPECT_TRUE(testing::internal::GetCapturedStderr().contains("FP16"));
 }
 
 TEST_P(Sessions, KeepANanWithinItsWindowsAndItsGroup) {

@@ -40,7 +40,7 @@ TEST(ParallelFor, PassesOnAnException) {
 TEST(CopyWorkers, CopyEverySizeFromSeveralThreads) {
     parallelFor(40, [](std::size_t task) {
         std::vector<std::uint32_t> from(task * 13337);
-        std::iota(from.begin(), from.end(), task);
+        std::ranges::iota(from, task);
         std::vector<std::uint32_t> to(from.size());
         copyInParallel({reinterpret_cast<std::byte*>(to.data())}, std::as_bytes(std::span(from)),
                        static_cast<int>(task % 5));

@@ -76,7 +76,7 @@ bool runCase(const fs::path& folder, const Settings& settings) try {
     return true;
 } catch (const Error& error) {
     const std::string_view message = error.what();
-    EXPECT_TRUE(message.find("supported") != std::string_view::npos) << message;
+    EXPECT_TRUE(message.contains("supported")) << message;
     if (settings.verbose) std::cout << fmt::format("refused {}: {}\n", folder.filename().string(), message);
     return false;
 }

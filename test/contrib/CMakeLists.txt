@@ -1,5 +1,5 @@
 # A project that knows only OpenCV, for scripts/check_contrib.sh.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(UsesOpenCv LANGUAGES CXX)
 find_package(OpenCV REQUIRED COMPONENTS dnn)
 add_executable(uses_opencv uses_opencv.cpp)

@@ -49,7 +49,7 @@ TEST(Compiler, CachesBySourceAndHeaders) {
 }
 
 TEST(Compiler, GivesPtxForANewerDevice) {
-    EXPECT_NE(Compiler(990, 990).compile("__global__ void nothing() {}").find(".target"), std::string::npos);
+    EXPECT_TRUE(Compiler(990, 990).compile("__global__ void nothing() {}").contains(".target"));
 }
 
 TEST(Compiler, ReportsWhatIsWrong) {

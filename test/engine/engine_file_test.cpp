@@ -88,7 +88,7 @@ TEST_P(EngineFiles, AreBuiltAgainOnlyWhenModelOrOptionsChange) {
     fs::resize_file(file_, 100);
     testing::internal::CaptureStderr();
     EXPECT_TRUE(open(3, {}));
-    EXPECT_NE(testing::internal::GetCapturedStderr().find("cut off"), std::string::npos);
+    EXPECT_TRUE(testing::internal::GetCapturedStderr().contains("cut off"));
 }
 
 TEST_P(EngineFiles, NeverReplaceAnotherKindOfFileUnasked) {

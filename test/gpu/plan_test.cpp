@@ -66,7 +66,7 @@ TEST_F(Plans, AreTunedOnceAndThenRecalled) {
     const TestModel m = branchingNet();
     testing::internal::CaptureStderr();
     const std::vector<Tensor> tuned = m.run(settings);
-    EXPECT_NE(testing::internal::GetCapturedStderr().find("takes"), std::string::npos);
+    EXPECT_TRUE(testing::internal::GetCapturedStderr().contains("takes"));
     testing::internal::CaptureStderr();
     EXPECT_TRUE(isClose(m.run(settings), tuned, kExact));
     EXPECT_EQ(testing::internal::GetCapturedStderr(), "");

@@ -19,7 +19,7 @@ TEST(WithoutAGpu, ANetWarnsOnceAndRunsOnTheCpu) {
     testing::internal::CaptureStderr();
     for (int frame = 0; frame < 2; ++frame) EXPECT_TRUE(isClose(forward(net, blob), onCpu(model, blob), kExact));
     const std::string warnings = testing::internal::GetCapturedStderr();
-    EXPECT_NE(warnings.find("no usable GPU"), std::string::npos);
+    EXPECT_TRUE(warnings.contains("no usable GPU"));
     EXPECT_EQ(warnings.find('\n'), warnings.size() - 1);
     EXPECT_TRUE(dnn::getAvailableTargets(dnn::DNN_BACKEND_CUDA).empty());
 }

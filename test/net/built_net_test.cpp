@@ -173,7 +173,7 @@ TEST_P(BuiltNets, RunAUsersLayerOnTheCpuAndSaySoOnce) {
         const auto build = [&] { return twoConvolutionsAround(type); };
         const std::string warnings =
             expectLikeTheCpu(GetParam(), build, {randomBlob(), randomBlob({2, 3, 5, 17}), randomBlob()});
-        EXPECT_NE(warnings.find(String(type) + " 'middle'"), String::npos) << warnings;
+        EXPECT_TRUE(warnings.contains(String(type) + " 'middle'")) << warnings;
         EXPECT_EQ(warnings.find('\n'), warnings.size() - 1);
         dnn::Net strict = openForCuda(build);
         EXPECT_TRUE(failsWith([&] { forward(strict, randomBlob()); }, {"'middle'", "DNN_CUDA_STRICT"}));
@@ -195,7 +195,7 @@ TEST_P(BuiltNets, RunAUsersLayerInAnOnnxModel) {
         const Name flat = m.node("Transpose", {inner}, {{"perm", Ints{0, 1, 3, 2}}});
         m.output(
             m.conv(m.node("Concat", {m.node(type, {flat}), m.node("Sigmoid", {flat})}, {{"axis", 1}}), {4, 8, 3, 3}));
-        EXPECT_NE(expectLikeTheCpu(GetParam(), [&] { return read(m); }, {randomBlob()}).find(type), String::npos);
+        EXPECT_TRUE(expectLikeTheCpu(GetParam(), [&] { return read(m); }, {randomBlob()}).contains(type));
     }
 }
 

@@ -122,7 +122,7 @@ TEST_P(NetApi, GivesAnErrorOrOverflowToItsOwnRequest) {
     EXPECT_TRUE(failsWith([&] { requests[1].get(result); }, {"MatMul"}));
     requests[2].get(result);
     EXPECT_EQ(result.at<float>(0), 1e6F);
-    EXPECT_NE(testing::internal::GetCapturedStderr().find("FP16"), std::string::npos);
+    EXPECT_TRUE(testing::internal::GetCapturedStderr().contains("FP16"));
 }
 
 TEST_P(NetApi, TakesAPictureOrABlobInAGpuMat) {

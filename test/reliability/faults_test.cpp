@@ -31,7 +31,7 @@ void failEachAllocation(const std::function<Steps()>& start) {
             try {
                 results = step();
             } catch (const Thrown& error) {
-                EXPECT_NE(std::string_view(error.what()).find("out of memory"), std::string::npos) << error.what();
+                EXPECT_TRUE(std::string_view(error.what()).contains("out of memory")) << error.what();
                 ++errors;
                 results = step();
             }

@@ -52,8 +52,7 @@ testing::AssertionResult failsWith(const std::function<void()>& action, const st
     } catch (const std::exception& error) {
         const std::string message = error.what();
         for (const std::string& part : parts) {
-            if (message.find(part) == std::string::npos)
-                return testing::AssertionFailure() << "no '" << part << "' in: " << message;
+            if (!message.contains(part)) return testing::AssertionFailure() << "no '" << part << "' in: " << message;
         }
         return testing::AssertionSuccess();
     }

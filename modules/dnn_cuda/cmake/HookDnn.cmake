@@ -1,11 +1,12 @@
 # Puts our code into the library that holds dnn. OpenCV's own definitions of our entry points stay in it under other
 # names, in copies of their object files, so its sources are not touched.
-cmake_policy(VERSION 3.22)
+cmake_policy(VERSION 4.4)
 
 function(dnn_cuda_add_to library here)
   if(ENABLE_LTO OR ENABLE_THIN_LTO)
     message(FATAL_ERROR "dnn_cuda renames symbols in object files, which it can't do with link-time optimisation")
   endif()
+  include("${here}/../../../cmake/RequireCompiler.cmake")
   include("${here}/../../../cmake/Sources.cmake")
   include("${root}/cmake/Stock.cmake")
 
@@ -30,7 +31,7 @@ function(dnn_cuda_add_to library here)
   foreach(target dnn_cuda_objects dnn_cuda_adapter)
     # OpenCV's flags are meant for its own code.
     target_compile_options(${target} PRIVATE -w -fvisibility=default -fno-fast-math -fno-semantic-interposition)
-    set_target_properties(${target} PROPERTIES CXX_STANDARD 20)
+    set_target_properties(${target} PROPERTIES CXX_SCAN_FOR_MODULES OFF)
   endforeach()
 
   dnn_cuda_rename_stock(adapter ADAPTER dnn_cuda_adapter STOCK "$<TARGET_OBJECTS:dnn_cuda_stock>" NAMES ${stock_sources}

@@ -28,6 +28,9 @@ endforeach()
 if(SKBUILD)
   # NVIDIA's libraries are found through their own packages: see _libraries.py.
   set_property(TARGET _native dnn-cuda PROPERTY INSTALL_RPATH "$ORIGIN")
+  # Python may have loaded an older C++ library than the compiler's, as conda's does.
+  target_link_options(_native PRIVATE -static-libstdc++)
+  target_link_options(dnn-cuda PRIVATE -static-libstdc++)
   install(TARGETS _native dnn-cuda DESTINATION dnn_cuda)
   get_target_property(fmt_type fmt::fmt TYPE)
   if(fmt_type STREQUAL SHARED_LIBRARY)

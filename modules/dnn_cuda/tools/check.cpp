@@ -95,7 +95,7 @@ Computed firstToDepart(const Graph& graph, TensorId last, const std::function<bo
                                                        [&](const Computed& one) { return !departs(one.tensor); });
         const std::vector<TensorId> reads = suspect.node->reads();
         const auto earlier = std::ranges::find_if(ancestry, [&](const Computed& one) {
-            return std::ranges::count(reads, one.tensor) > 0 && departs(one.tensor);
+            return std::ranges::contains(reads, one.tensor) && departs(one.tensor);
         });
         if (earlier == ancestry.end()) return suspect;
         last = earlier->tensor;

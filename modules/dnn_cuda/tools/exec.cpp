@@ -28,7 +28,7 @@ void putFirst(const char* list, const std::string& item) {
 }
 
 fs::path findProgram(const std::string& name) {
-    if (name.find('/') != std::string::npos) return name;
+    if (name.contains('/')) return name;
     const std::string folders = variable("PATH");
     for (const fs::path folder : splitAt(folders, ":")) {
         if (access((folder / name).c_str(), X_OK) == 0 && !fs::is_directory(folder / name)) return folder / name;
@@ -39,7 +39,7 @@ fs::path findProgram(const std::string& name) {
 void preload(const fs::path& adapter) {
     if (adapter.string().find_first_of(":;") != std::string::npos)
         fail("the loader can't preload from a folder with ':' or ';' in its name, as in '{}'", adapter.string());
-    if (adapter.string().find(' ') == std::string::npos) return putFirst("LD_PRELOAD", adapter);
+    if (!adapter.string().contains(' ')) return putFirst("LD_PRELOAD", adapter);
     // Spaces divide the one list, but not the other.
     putFirst("LD_LIBRARY_PATH", adapter.parent_path());
     putFirst("LD_PRELOAD", adapter.filename());

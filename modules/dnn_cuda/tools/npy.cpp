@@ -50,7 +50,7 @@ Tensor parse(const Snapshot& file) {
         shape.push_back(parseCount(extent).value_or(-1));
     requireWithinLimits(shape);
     Axes order = axisRange(0, rankOf(shape));
-    if (field(header, "fortran_order", ":", ",}").find("True") != std::string_view::npos) std::ranges::reverse(order);
+    if (field(header, "fortran_order", ":", ",}").contains("True")) std::ranges::reverse(order);
 
     const std::string_view data = take(checkedProduct(elementCount(shape), narrow<std::int64_t>(sizeOf(type))));
     const Tensor native = Tensor::borrow(type, {elementCount(shape)}, data.data()).converted(type);

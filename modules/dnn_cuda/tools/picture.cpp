@@ -62,7 +62,7 @@ std::string workOf(const Step& step) {
                                       : instruction.opcode == Opcode::Fetch  ? "gather"
                                       : instruction.opcode == Opcode::Select ? "select"
                                                                              : parts[0];
-        if (std::ranges::count(parts, part) == 0) parts.push_back(part);
+        if (!std::ranges::contains(parts, part)) parts.push_back(part);
     }
     return fmt::format("{}", fmt::join(parts, " + "));
 }

@@ -1,5 +1,5 @@
 # A user's project. With SOURCES, a git URL, it fetches ours; else it finds the installed package.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(User LANGUAGES CXX)
 if(SOURCES)
   include(FetchContent)

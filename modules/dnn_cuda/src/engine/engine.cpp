@@ -93,7 +93,7 @@ std::vector<std::byte> Engine::serialize() const {
     encodeEngineFile(state_->blueprint, state_->backend->savedTuning(), [&](const auto& parts) {
         for (const std::string_view part : parts) {
             const auto bytes = std::as_bytes(std::span(part));
-            content.insert(content.end(), bytes.begin(), bytes.end());
+            content.append_range(bytes);
         }
     });
     return content;

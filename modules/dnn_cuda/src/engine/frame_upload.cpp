@@ -21,7 +21,7 @@ FrameUpload::FrameUpload(const std::vector<Frame>& frames, Fit fit, const Canvas
 }
 
 bool FrameUpload::has(Residence residence) const {
-    return std::ranges::count(planes_, residence, &Plane::residence) > 0;
+    return std::ranges::contains(planes_, residence, &Plane::residence);
 }
 
 Tensor FrameUpload::send(Queue& queue, int input) && {

@@ -14,7 +14,7 @@ Tensor sortRows(const Sort& sort, const Tensor& keys) {
         const std::vector<T> values = keys.values<T>();
         for (std::int64_t first = 0; first < std::ssize(order); first += length) {
             const std::span row(&order[first], length);
-            std::iota(row.begin(), row.end(), 0);
+            std::ranges::iota(row, 0);
             std::ranges::stable_sort(row, [&](std::int64_t a, std::int64_t b) {
                 if (sort.direction == Sort::Direction::Descending) std::swap(a, b);
                 return kernels::scalar::sortsBefore(values[first + a], values[first + b]);

@@ -35,7 +35,7 @@ Expression Expression::copy(DataType type, Shape shape) {
     return {.shape = std::move(shape), .code = {{.opcode = Opcode::Load, .type = widened(type)}}};
 }
 
-bool Expression::has(Opcode opcode) const { return std::ranges::count(code, opcode, &Instruction::opcode) > 0; }
+bool Expression::has(Opcode opcode) const { return std::ranges::contains(code, opcode, &Instruction::opcode); }
 
 std::vector<int> Expression::dependenciesOf(int target) const {
     std::vector<bool> needed(target + 1);

@@ -80,7 +80,7 @@ Ints offsetsOf(const Layout& layout) {
     Ints offsets;
     offsets.reserve(elementCount(layout.shape));
     for (walker.restart({layout.offset}); walker.next() > 0;) {
-        offsets.insert(offsets.end(), walker.offsets(0).begin(), walker.offsets(0).end());
+        offsets.append_range(walker.offsets(0));
     }
     return offsets;
 }

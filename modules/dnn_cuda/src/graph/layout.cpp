@@ -51,13 +51,13 @@ Shape broadcastShapes(const Shape& a, const Shape& b) {
 
 Axes axisRange(int begin, int end) {
     Axes axes(std::max(end - begin, 0));
-    std::iota(axes.begin(), axes.end(), begin);
+    std::ranges::iota(axes, begin);
     return axes;
 }
 
 Axes otherAxes(const Axes& axes, int rank) {
     Axes others = axisRange(0, rank);
-    std::erase_if(others, [&](int axis) { return std::ranges::count(axes, axis) > 0; });
+    std::erase_if(others, [&](int axis) { return std::ranges::contains(axes, axis); });
     return others;
 }
 

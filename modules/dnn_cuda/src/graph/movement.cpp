@@ -177,7 +177,7 @@ Term iota(Builder& builder, std::int64_t count, DataType type) {
     builder.budget().spendOnConstant({count});
     const auto recipe = [count, type](const std::vector<Tensor>&) {
         Ints values(count);
-        std::iota(values.begin(), values.end(), 0);
+        std::ranges::iota(values, 0);
         return Tensor::of(type, {count}, values);
     };
     return builder.constant(Constant(type, {count}, digestOf("iota"), {}, recipe));

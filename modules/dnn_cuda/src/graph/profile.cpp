@@ -46,7 +46,7 @@ void requireWithin(const ShapeRange& range, const Shape& shape, std::string_view
 std::optional<Shape> declaredShape(const TensorInfo& input) {
     std::optional<Shape> shape = input.shape;
     if (shape && !shape->empty() && shape->front() == kFreeExtent) shape->front() = 1;
-    return shape && std::ranges::count(*shape, kFreeExtent) == 0 ? shape : std::nullopt;
+    return shape && !std::ranges::contains(*shape, kFreeExtent) ? shape : std::nullopt;
 }
 
 Profile::Profile(const Model& model, std::vector<ShapeRange> ranges) : ranges_(std::move(ranges)) {

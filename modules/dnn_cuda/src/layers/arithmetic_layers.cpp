@@ -98,7 +98,7 @@ Outputs reduction(LayerCtx c) {
     Ints axes = c.integers("axes");
     if (c.has("deleted_dims")) {  // before OpenCV 4.8: as many of the last axes
         axes.resize(c.integers("deleted_dims").size());
-        std::iota(axes.begin(), axes.end(), -std::ssize(axes));
+        std::ranges::iota(axes, -std::ssize(axes));
     }
     if (axes.empty() && c.flag("noop_with_empty_axes")) return c.input(0);
     return c.call(operatorFor(c, "reduce", kOperations), {c.input(0)}, {{"axes", axes}});

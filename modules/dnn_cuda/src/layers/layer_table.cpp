@@ -20,7 +20,7 @@ const LayerType* findLayerType(std::string_view name) {
     if (!name.ends_with(kOnBytes)) return nullptr;
     name.remove_suffix(kOnBytes.size());
     const bool moves = name == "Blank" || name == "Dropout" || name == "Identity" || name == "Silence" ||
-                       std::ranges::count(shapeLayers().types, name, &LayerType::name) > 0;
+                       std::ranges::contains(shapeLayers().types, name, &LayerType::name);
     return moves ? findLayerType(name == "Blank" ? "Identity" : name) : nullptr;
 }
 

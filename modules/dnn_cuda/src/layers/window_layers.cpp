@@ -81,7 +81,7 @@ Outputs deconvolve(LayerCtx c) {
 
 Shape poolExtents(LayerCtx c, const Shape& input) {
     const Ints global = c.integers("global_axes");
-    if (std::ranges::count(global, 1) == 0) return perAxis(c, "kernel_size", rankOf(input), 1);
+    if (!std::ranges::contains(global, 1)) return perAxis(c, "kernel_size", rankOf(input), 1);
     const Ints given = perAxis(c, "kernel_size", rankOf(global), 1);
     const std::size_t first = global.size() - input.size();
     Shape extents = input;

@@ -30,7 +30,7 @@ bool adoptUsersLayers(const dnn::Net& net, Model& model) {
         if (isOpenCvsOwn(*instance, type)) continue;
         const auto node = std::ranges::find_if(model.graph.nodes, [&](const Node& candidate) {
             return !instance->outputs.empty() &&
-                   std::ranges::count(candidate.outputs, model.findTensor(net.argName(instance->outputs[0]))) > 0;
+                   std::ranges::contains(candidate.outputs, model.findTensor(net.argName(instance->outputs[0])));
         });
         if (node == model.graph.nodes.end() || node->inputs.size() < instance->inputs.size()) return false;
         node->inputs.resize(instance->inputs.size());

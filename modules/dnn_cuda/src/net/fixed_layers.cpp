@@ -28,7 +28,7 @@ void record(const Model& model, const InputShapes& shapes, std::vector<Signature
         }
         for (std::size_t i = 0; i < std::min(node.outputs.size(), signature.results.size()); ++i)
             types[node.outputs[i]] = signature.results[i];
-        if (std::ranges::count(byNode[index], signature) == 0) byNode[index].push_back(std::move(signature));
+        if (!std::ranges::contains(byNode[index], signature)) byNode[index].push_back(std::move(signature));
     }
 }
 

@@ -20,14 +20,13 @@ Tensor rowsOf(const Mat& mat) {
 Shape unflattened(const Mat& mat, const TensorInfo& input) {
     Shape shape = input.shape.value();
     if (!shape.empty() && shape.back() == kFreeExtent) shape.back() = mat.cols;
-    if (!shape.empty())
-        shape[0] = std::ranges::count(shape.begin() + 1, shape.end(), kFreeExtent) > 0 ? 1 : kFreeExtent;
+    if (!shape.empty()) shape[0] = std::ranges::contains(shape.begin() + 1, shape.end(), kFreeExtent) ? 1 : kFreeExtent;
     const auto count = narrow<std::int64_t>(mat.total());
     if (const auto free = std::ranges::find(shape, kFreeExtent); free != shape.end()) {
         *free = 1;
         if (std::ranges::min(shape) > 0) *free = count / elementCount(shape);
     }
-    if (std::ranges::count(shape, kFreeExtent) > 0 || elementCount(shape) != count)
+    if (std::ranges::contains(shape, kFreeExtent) || elementCount(shape) != count)
         fail("a GpuMat of {} rows and {} columns does not suit the input '{}'", mat.rows, mat.cols, input.name);
     return shape;
 }

@@ -32,7 +32,7 @@ LayerData& inputLayerData(const dnn::Net& net) {
 const LayerData& layerData(const dnn::Net& net, int id) {
     const LayerData& data = uncheckedData(net, id);
     require(data.id == id && net.getLayerId(data.name) == id);
-    const bool hasGap = std::ranges::count(data.inputs, LayerData::kUnconnected, &LayerData::Port::layer) > 0;
+    const bool hasGap = std::ranges::contains(data.inputs, LayerData::kUnconnected, &LayerData::Port::layer);
     require(hasGap || net.getLayerInputs(id).size() == data.inputs.size());
     return data;
 }

@@ -30,7 +30,7 @@ private:
     [[nodiscard]] bool becomesFloat(DataType type) const {
         if (CV_VERSION_MAJOR < 5) return true;
         for (int id = 1; (isFloat(type) || type == DataType::UInt8) && id < std::ssize(outputs_); ++id) {
-            if (std::ranges::count(layerData(net_, id).params.blobs, CV_32F, &Mat::depth) > 0) return true;
+            if (std::ranges::contains(layerData(net_, id).params.blobs, CV_32F, &Mat::depth)) return true;
         }
         return false;
     }

@@ -68,7 +68,7 @@ void NetOrigin::replaceWeights(const std::string& tensor, int index, const Mat& 
     // Only a convolution that the importer has left alone has a filter that is the file's.
     const auto node = std::ranges::find_if(model.graph.nodes, [&](const Node& candidate) {
         return (candidate.op == "Conv" || candidate.op == "ConvTranspose") && candidate.inputs.size() > 1 &&
-               std::ranges::count(candidate.outputs, output) > 0;
+               std::ranges::contains(candidate.outputs, output);
     });
     if (node == model.graph.nodes.end()) return noteEdit();
     node->inputs[1] = narrow<TensorId>(model.tensors.size());

@@ -1,6 +1,6 @@
 #include "net/net_state.hpp"
 
-#include <numeric>
+#include <ranges>
 
 #include <fmt/ranges.h>
 #include <opencv2/core/detail/async_promise.hpp>
@@ -20,7 +20,7 @@ namespace cv::dnn_cuda {
 namespace {
 
 std::vector<TensorId> flattened(const std::vector<std::vector<TensorId>>& lists) {
-    return std::accumulate(lists.begin(), lists.end(), std::vector<TensorId>(), joined<TensorId>);
+    return lists | std::views::join | std::ranges::to<std::vector>();
 }
 
 void fulfil(AsyncPromise& promise, const std::function<std::vector<Tensor>()>& compute) noexcept {

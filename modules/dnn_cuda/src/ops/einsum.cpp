@@ -13,7 +13,7 @@ namespace {
 /// A letter, or, for the axes of an ellipsis, -1, -2, ... from its end.
 using Labels = std::vector<int>;
 
-bool has(const Labels& labels, int label) { return std::ranges::find(labels, label) != labels.end(); }
+bool has(const Labels& labels, int label) { return std::ranges::contains(labels, label); }
 
 template <class Predicate>
 Labels filtered(Labels labels, const Predicate& keep) {

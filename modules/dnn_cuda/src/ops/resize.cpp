@@ -59,7 +59,7 @@ Term resample(const Term& input, const ResamplingMode& mode, const std::vector<R
         tables.push_back({axis, builder.constant(Tensor::of(DataType::Int32, size, table.indices)),
                           builder.constant(Tensor::of(x.type(), size, table.weights))});
         tapCounts.push_back(table.taps);
-        if (std::ranges::count(table.inside, 0) > 0)
+        if (std::ranges::contains(table.inside, 0))
             inside = inside & alongAxis(builder.vector(DataType::Bool, table.inside), axis, x.rank());
     }
     if (tables.empty()) return input;

@@ -127,7 +127,7 @@ private:
 
     int addOperand(ValueId value) {
         std::vector<ValueId>& operands = merged_.operands;
-        if (std::ranges::count(operands, value) == 0) operands.push_back(value);
+        if (!std::ranges::contains(operands, value)) operands.push_back(value);
         return narrow<int>(std::ranges::find(operands, value) - operands.begin());
     }
 

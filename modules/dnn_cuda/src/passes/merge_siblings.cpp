@@ -22,8 +22,7 @@ std::vector<bool> findFactors(const Program& program, const Rewriter& rewriter) 
             if (index == kCaller) return false;
             const Op& reader = program.ops[index];
             if (reader.is<Reshape>() || reader.is<Restride>()) return bool{factors[reader.output]};
-            return (reader.isProduct() || reader.is<Attention>()) &&
-                   std::ranges::count(reader.operands, op.output) == 0;
+            return (reader.isProduct() || reader.is<Attention>()) && !std::ranges::contains(reader.operands, op.output);
         });
     }
     return factors;

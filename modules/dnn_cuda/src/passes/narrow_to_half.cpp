@@ -37,7 +37,7 @@ bool isFloatProduct(const Program& program, const Op& op) {
 class Aliases {
 public:
     explicit Aliases(const Program& program) : parent_(program.values.size()), pinned_(parent_.size()) {
-        std::iota(parent_.begin(), parent_.end(), 0);
+        std::ranges::iota(parent_, 0);
         for (std::size_t id = 0; id < parent_.size(); ++id) {
             pinned_[id] = program.values[id].producer < 0 || program.values[id].type != DataType::Float;
         }

@@ -81,7 +81,7 @@ private:
     void decode(const BoxDecoding& decoding) {
         std::vector<TensorId>& outputs = model_.graph.outputs;
         const std::vector<TensorId> lists = decoding.outputs.empty() ? outputs : tensorsOf(decoding.outputs);
-        std::erase_if(outputs, [&](TensorId id) { return std::ranges::count(lists, id) > 0; });
+        std::erase_if(outputs, [&](TensorId id) { return std::ranges::contains(lists, id); });
         const std::vector results{add({"boxes"}), add({"counts"})};
         outputs = joined(results, outputs);
 

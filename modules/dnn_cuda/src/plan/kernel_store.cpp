@@ -37,7 +37,7 @@ void KernelStore::prepare(const std::vector<const Recipe*>& recipes) {
         for (const Launch& launch : recipe->launches) {
             const auto* kernel = std::get_if<KernelLaunch>(&launch);
             if (kernel == nullptr || find(kernel->source.name)) continue;
-            if (std::ranges::count(missing, kernel->source.name, &KernelSource::name) == 0)
+            if (!std::ranges::contains(missing, kernel->source.name, &KernelSource::name))
                 missing.push_back(&kernel->source);
         }
     }

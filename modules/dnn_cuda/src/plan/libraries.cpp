@@ -89,7 +89,7 @@ std::optional<csl::cudnn::Convolution> asConvolution(const Step& step) {
     if (convolution == nullptr || convolution->window.rank() < 2 || isDepthwise(*convolution, step.inputs[1].shape()))
         return std::nullopt;
     const Window& window = convolution->window;
-    if (std::ranges::min(window.pads) < 0 || std::ranges::count(step.inputs[0].layout.strides, 0) > 0)
+    if (std::ranges::min(window.pads) < 0 || std::ranges::contains(step.inputs[0].layout.strides, 0))
         return std::nullopt;
     Ints padsAfter;
     for (int axis = 0; axis < window.rank(); ++axis) {
@@ -159,7 +159,7 @@ std::vector<Choice> Libraries::propose(const Step& step) {
 }
 
 std::optional<Recipe> Libraries::realize(const Step& step, const Choice& choice, const Machine& machine) {
-    if (std::ranges::count(propose(step), choice) == 0) return std::nullopt;
+    if (!std::ranges::contains(propose(step), choice)) return std::nullopt;
     const auto index = narrow<std::size_t>(choice.parameters[0]);
     if (const auto product = asMatrices(step)) {
         const auto& handle = handles_->cublas.get();

@@ -17,7 +17,7 @@ std::optional<int> transposedAxis(const Step& step, const IndexSpace& space) {
     for (std::size_t slot = 0; slot < step.operands.size() && space.extents[last] >= kShortest; ++slot) {
         const Ints& strides = space.strides[slot];
         const auto axis = static_cast<int>(std::ranges::find(strides, 1) - strides.begin());
-        const bool whole = std::ranges::count(strides, 0) == 0;
+        const bool whole = !std::ranges::contains(strides, 0);
         if (whole && axis < last && space.extents[axis] >= kShortest) return axis;
     }
     return std::nullopt;

@@ -30,7 +30,7 @@ struct RowShape {
         const Axes& reducedAxes = step.expression.reducedAxes;
         Axes kept;
         Axes reduced;
-        for (const int axis : order) (std::ranges::count(reducedAxes, axis) > 0 ? reduced : kept).push_back(axis);
+        for (const int axis : order) (std::ranges::contains(reducedAxes, axis) ? reduced : kept).push_back(axis);
         const IndexSpace rowSpace = whole.select(kept).collapsed();
         const IndexSpace itemSpace = whole.select(reduced).collapsed();
         alongRow = order.back() == reduced.back();
@@ -69,7 +69,7 @@ std::vector<Ints> proposeRows(const Step& step, const Machine& machine) {
 }
 
 std::optional<Recipe> planRows(const Step& step, const Ints& parameters, const Machine& machine) {
-    if (std::ranges::count(proposeRows(step, machine), parameters) == 0) return std::nullopt;
+    if (!std::ranges::contains(proposeRows(step, machine), parameters)) return std::nullopt;
     const RowShape shape(step, machine);
     const std::int64_t batch = parameters[0];
     const int threadBits = std::clamp(shape.neededBits(batch), 7, shape.mostThreadBits());

@@ -134,7 +134,7 @@ bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) con
         // with.
         return usesWarpgroups() && shape.isNarrow() && warpsK * splits * sharers == 1 && stages > 1 && rows() <= 256 &&
                threads() >= 384 && threads() <= 640 && 4 * tilesN + 32 <= kRegisterFile / threads() &&
-               std::ranges::count(kStreamingTiles, tilesN) > 0 && shape.columns % 32 == 0 &&
+               std::ranges::contains(kStreamingTiles, tilesN) && shape.columns % 32 == 0 &&
 
                sharedBytes(shape) <= machine.sharedBytesPerBlock && registers(shape) - 8 <= registerShares().team;
     }
@@ -153,7 +153,7 @@ bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) con
         if (shape.element == DataType::Int8 && columns() == 72) return false;
         return weightStages(shape) <= 16L * warpsM && (!isResident() || tilesN % 2 == 0) && splits * sharers <= 8 &&
                shape.rows >= sharers && loads(shape) >= std::int64_t{splits} * warpsK &&
-               std::ranges::count(kWarpgroupTiles, tilesN) > 0;
+               std::ranges::contains(kWarpgroupTiles, tilesN);
     }
     if (splits * sharers > 1) return false;
     if (shape.element != DataType::Float) return math == (shape.isNarrow() ? TileMath::Narrow : TileMath::Plain);

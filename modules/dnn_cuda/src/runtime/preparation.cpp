@@ -75,7 +75,7 @@ private:
             const Tensor value = rehearsal_.values[i].withLayout(Layout::contiguous(shapes[i]));
             return residences[i] == Residence::Host ? queue_->stage(i, value, 0) : queue_->toDevice(i, value, 0);
         };
-        Run run{*queue_, std::ranges::count(residences, Residence::Host) > 0};
+        Run run{*queue_, std::ranges::contains(residences, Residence::Host)};
         try {
             note(model_.run(rehearsal_.request, given, run, {Residence::Device}));
         } catch (const Error&) {

@@ -136,7 +136,7 @@ Request Session::getReady(const std::vector<TensorId>& outputs, Queue& queue) {
     const Profile profile = Profile::of(*model_, settings_, [&](TensorId id) { return typeOfInput(id).shape; });
     for (std::size_t i = 0; i < ids.size(); ++i)
         requireWithin(profile.ranges()[i], typeOfInput(ids[i]).shape, model_->tensors[ids[i]].name);
-    if (std::ranges::count(runtime_->prepared, request) > 0) return request;
+    if (std::ranges::contains(runtime_->prepared, request)) return request;
     Rehearsal rehearsal{request};
     for (std::size_t i = 0; i < ids.size(); ++i) {
         rehearsal.values.push_back(inventTensor(typeOfInput(ids[i]).type, profile.ranges()[i].max));

@@ -90,7 +90,7 @@ void StagedInput::send(const Tensor& source, const std::vector<Form*>& forms) {
         const std::size_t size = std::min(piece, from.size() - first);
         CopyTargets to{.isLarge = from.size() >= kLarge};
         if (source.storage != host().storage) to.whole = &host().bytes()[first];
-        if (std::ranges::count(forms, &narrowed_) > 0) to.narrowed = &narrowed_.host.tensor.bytes()[first / 2];
+        if (std::ranges::contains(forms, &narrowed_)) to.narrowed = &narrowed_.host.tensor.bytes()[first / 2];
         copyInParallel(to, from.subspan(first, size), threads_, uploadLast);
         uploadLast = [&, first, size] {
             for (const Form* form : forms) upload(*form, first, size);

@@ -56,7 +56,7 @@ bool isAcceptable(const Descriptor& configuration, FloatType type) {
         return note == CUDNN_NUMERICAL_NOTE_STRICT_NAN_PROP ||
                (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && type == FloatType::Half);
     };
-    return std::ranges::count(behaviour, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION) == 0 &&
+    return !std::ranges::contains(behaviour, CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION) &&
            std::ranges::all_of(numerics, harmless);
 }
 
