@@ -31,7 +31,7 @@ Tensor filled(const Shape& shape, double value) {
 
 Tensor counting(const Shape& shape, double first = 0) {
     std::vector<double> values(elementCount(shape));
-    std::ranges::iota(values, first);
+    std::iota(values.begin(), values.end(), first);
     return floats(shape, values);
 }
 

@@ -53,7 +53,7 @@ Tensor momentOfRows(const Tensor& rows, Opcode moment) {
     expression.code.push_back({Opcode::Multiply, DataType::Double, {0, 0}});
     expression.code.push_back({Opcode::Reduce, DataType::Double, {moment == Opcode::RowSum ? 0 : 1}});
     Shape shape = rows.shape();
-    shape.back() = 1;
+    shape.at(shape.size() - 1) = 1;
     Tensor totals = Tensor::zeros(DataType::Double, shape);
     evaluateExpression(expression, {}, {rows}, totals);
     return totals;

@@ -37,7 +37,7 @@ std::vector<Shuffle> findShuffles(const Program& program) {
 /// The op, on tensors that have one element for each row.
 Term movedNumbers(const Op& op, const Terms& numbers) {
     Shape shape = op.expression.shape;
-    shape.back() = 1;
+    shape.at(shape.size() - 1) = 1;
     if (op.is<Concat>()) return concat(numbers, op.as<Concat>()->axis);
     if (op.is<Reshape>()) return reshape(numbers[0], shape);
     StridedView view = op.as<Restride>()->view;
@@ -55,7 +55,7 @@ Program gatherRows(const Program& program) {
     const auto tableOf = [&](ValueId value) {
         if (shuffles[value].source != value) return tables.at(value);
         Shape shape = program.values[value].shape;
-        shape.back() = 1;
+        shape.at(shape.size() - 1) = 1;
         return reshape(iota(rewriter[value].builder(), elementCount(shape)), shape);
     };
     return rewriter.run([&](const Op& op) {
