@@ -5,10 +5,10 @@
 
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "support/checks.hpp"
+#include "support/child_process.hpp"
 #include "support/digest.hpp"
 
 namespace cv::dnn_cuda::test {
@@ -31,18 +31,6 @@ protected:
     fs::path home_ = folder_.path() / "new";
     csl::DiskCache cache_{home_};
 };
-
-pid_t inChild(const std::function<bool()>& succeeds) {
-    const pid_t child = fork();
-    if (child == 0) _exit(succeeds() ? 0 : 1);
-    return child;
-}
-
-int statusOf(pid_t child) {
-    int status = -1;
-    waitpid(child, &status, 0);
-    return status;
-}
 
 TEST_F(DiskCaches, TreatDamageAsAMissAndMendIt) {
     const std::string value("a\n\0b", 4);

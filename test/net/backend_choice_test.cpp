@@ -1,10 +1,10 @@
 #include <thread>
 
 #include <opencv2/core/cuda.hpp>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "net/net_fixture.hpp"
+#include "support/child_process.hpp"
 
 namespace cv::dnn_cuda::test {
 namespace {
@@ -105,11 +105,10 @@ TEST_F(WithAGpu, AForkedChildReadsResultsAndGetsAClearError) {
     const Mat blob = randomBlob({1, 3, 150, 150});
     const Mat result = forward(net, blob);
     const Mat expected = result.clone();
-    const pid_t child = fork();
-    if (child == 0) _exit(isClose(result, expected, kExact) && failsWith([&] { net.forward(); }, {"fork"}) ? 0 : 1);
-    int status = -1;
-    waitpid(child, &status, 0);
-    EXPECT_EQ(status, 0);
+    const auto keepsOutputsAndRefuses = [&] {
+        return isClose(result, expected, kExact) && failsWith([&] { net.forward(); }, {"fork"});
+    };
+    EXPECT_EQ(statusOf(inChild(keepsOutputsAndRefuses)), 0);
     for (int frame = 0; frame < 3; ++frame) {
         const Mat next = randomBlob({1, 3, 150, 150});
         EXPECT_TRUE(isClose(forward(net, next), onCpu(SmallModel(), next), kFp16));

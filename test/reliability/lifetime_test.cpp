@@ -1,10 +1,9 @@
 #include <thread>
 
-#include <sys/wait.h>
-
 #include "opencv2/dnn_cuda/csl/stream.hpp"
 #include "reliability/allocations.hpp"
 #include "reliability/models.hpp"
+#include "support/child_process.hpp"
 
 namespace cv::dnn_cuda::test {
 namespace {
@@ -145,15 +144,12 @@ TEST_F(Lifetimes, AForkedChildCanDropItsNet) {
     Mat expected;
     net.setInput(blob);
     net.forwardAsync().get(expected);
-    const pid_t child = fork();
-    if (child == 0) {
+    const pid_t child = inChild([&] {
         const bool isRefused = failsWith([&] { forward(net, blob); }, {"fork"});
         net = {};
-        _exit(isRefused ? 0 : 1);
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    EXPECT_EQ(status, 0);
+        return isRefused;
+    });
+    EXPECT_EQ(statusOf(child), 0);
     EXPECT_TRUE(isClose(forward(net, blob), expected, kExact));
 }
 

@@ -12,26 +12,29 @@
 #include "support/limits.hpp"
 
 namespace cv::dnn_cuda {
+namespace {
 
-std::int64_t elementCount(std::span<const std::int64_t> shape) {
-    std::int64_t count = 1;
-    bool empty = false;
+/// Of all extents but zeros, so that an empty shape can't hide one that is out of range.
+std::int64_t checkedVolume(std::span<const std::int64_t> shape) {
+    std::int64_t volume = 1;
     for (const std::int64_t extent : shape) {
         if (extent < 0) refuse("the shape {} has a negative extent", toString({shape.begin(), shape.end()}));
-        empty = empty || extent == 0;
-        count = checkedProduct(count, std::max<std::int64_t>(extent, 1));
+        volume = checkedProduct(volume, std::max<std::int64_t>(extent, 1));
     }
-    return empty ? 0 : count;
+    return volume;
+}
+
+}  // namespace
+
+std::int64_t elementCount(std::span<const std::int64_t> shape) {
+    const std::int64_t volume = checkedVolume(shape);
+    return std::ranges::contains(shape, 0) ? 0 : volume;
 }
 
 void requireWithinLimits(const Shape& shape) {
     limits::kRank.require(shape.size());
-    std::int64_t count = elementCount(shape);
-    if (count == 0) {
-        count = 1;
-        for (const std::int64_t extent : shape) count *= std::max<std::int64_t>(extent, 1);
-    }
-    withContext([&] { return "the shape " + toString(shape); }, [&] { limits::kElements.require(count); });
+    const std::int64_t volume = checkedVolume(shape);
+    withContext([&] { return "the shape " + toString(shape); }, [&] { limits::kElements.require(volume); });
 }
 
 std::string toString(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }

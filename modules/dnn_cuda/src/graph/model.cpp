@@ -45,8 +45,7 @@ std::vector<const Graph*> Node::subgraphs() const {
 }
 
 void Node::findCaptures() {
-    captures.clear();
-    for (const Graph* graph : subgraphs()) captures = joined(std::move(captures), freeTensorsOf(*graph));
+    for (const Graph* graph : subgraphs()) captures.append_range(freeTensorsOf(*graph));
 }
 
 void sortNodes(Graph& graph) {

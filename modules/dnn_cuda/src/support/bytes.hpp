@@ -6,7 +6,7 @@
 
 namespace cv::dnn_cuda {
 
-/// Not std::ranges::copy, which libstdc++ 12 runs on spans one byte at a time.
+/// An empty span may have a null pointer, which memcpy must not be given.
 inline void copyBytes(std::byte* to, std::span<const std::byte> from) {
     if (!from.empty()) std::memcpy(to, from.data(), from.size());
 }
