@@ -45,6 +45,13 @@ def constants(nodes: int) -> list[str]:
     return ["t0 = Neg(w)", *(f"t{i + 1} = Cos(t{i})" for i in range(nodes)), f"y = Conv(x, t{nodes})"]
 
 
+def segments(nodes: int) -> list[str]:
+    """Each twentieth node has a shape that depends on data."""
+    choose = "k{i} = Constant<value_float=-{i}.5>() s{i} = ReduceMax<axes=[1, 2, 3], keepdims=0>({a}) "
+    choose += "m{i} = Greater(s{i}, k{i}) {b} = Compress<axis=0>({a}, m{i})"
+    return chain(choose, *["{b} = Tanh({a})"] * 19)(nodes)
+
+
 FORMS = {
     "maps": chain("{b} = Tanh({a})", "{b} = Add({a}, x)"),
     "convolutions": chain("{b} = Conv({a}, w)", "{b} = Relu({a})"),
@@ -53,6 +60,7 @@ FORMS = {
     "fan": fan,
     "skips": skips,
     "constants": constants,
+    "segments": segments,
 }
 
 

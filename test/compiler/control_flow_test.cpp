@@ -90,6 +90,33 @@ TEST_P(ControlFlow, KeepThePlansOfManySegments) {
     EXPECT_EQ(session.jobs().at(0).executable, first);
 }
 
+TEST_P(ControlFlow, GatherIndependentNodesThatAreBlockedIntoOneSegment) {
+    TestModel m;
+    const Name x = m.input(floats({3}, {1, 50, 99}));
+    for (int branch = 0; branch < 99; ++branch) {
+        Name kept = m.node("Compress", {x, m.node("Greater", {x, m.scalar(branch)})});
+        for (int step = 0; step < 4; ++step) kept = m.node("Neg", {kept});
+        m.output(kept);
+    }
+    Session session = m.open(settingsFor(GetParam()));
+    EXPECT_TRUE(isClose(forward(session, m.inputs()[0])[60], floats({1}, {99}), kExact));
+    EXPECT_EQ(session.jobs().size(), 2);
+}
+
+TEST_P(ControlFlow, CarryValuesToReadersThatASegmentDoesNotReach) {
+    TestModel m;
+    const Name x = m.input(floats({2}, {-1, 2}));
+    const Name one = m.scalar(1);
+    const Name early = m.node("Add", {x, one});
+    Name y = m.node("Compress", {x, m.node("Greater", {x, one})});
+    for (int step = 0; step < 200; ++step) y = m.node("Neg", {y});
+    m.output(m.node("Add", {m.node("Add", {y, early}), one})).output(m.node("Neg", {x})).output(early);
+    Session session = m.open(settingsFor(GetParam()));
+    EXPECT_TRUE(isClose(forward(session, m.inputs()[0]),
+                        {floats({2}, {3, 6}), floats({2}, {1, -2}), floats({2}, {0, 3})}, kExact));
+    EXPECT_EQ(session.jobs().size(), 2);
+}
+
 TEST_P(ControlFlow, ALoopThatNeverEndsIsStoppedAndTheNextRunsAgain) {
     Settings settings = settingsFor(GetParam());
     settings.loopLimit = 3;

@@ -1,6 +1,7 @@
 #include "ops/segment.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <unordered_map>
 
@@ -17,7 +18,7 @@ struct Blocked : std::exception {};
 
 class SegmentLowerer final : public Surroundings {
 public:
-    explicit SegmentLowerer(const SegmentRequest& request) : request_(request) {
+    explicit SegmentLowerer(const SegmentRequest& request) : request_(request), agenda_(*request.frontier.agenda) {
         for (const auto& [key, constant] : request.frontier.constants) known_[key] = builder_.constant(constant);
         const std::set inputs(request.model.graph.inputs.begin(), request.model.graph.inputs.end());
         for (std::size_t slot = 0; slot < request.slots.size(); ++slot) {
@@ -31,14 +32,23 @@ public:
     }
 
     Segment run() && {
-        std::vector<int> pending;
-        for (const int index : request_.frontier.pendingNodes) {
-            if (!tryToLower(index)) pending.push_back(index);
-        }
-        if (pending.empty()) {
+        const Frontier& frontier = request_.frontier;
+        Frontier next{frontier.agenda, frontier.reached};
+        const auto visit = [&](int index) {
+            if (!tryToLower(index)) next.pendingNodes.push_back(index);
+        };
+        std::ranges::for_each(frontier.pendingNodes, visit);
+        // Looking ahead gathers blocked nodes into one segment. Without a bound, each of a chain would pass all the
+        // rest.
+        constexpr std::size_t kWaitingForEachBlocked = 64;
+        while (next.reached < agenda_.nodes.size() &&
+               next.pendingNodes.size() <= kWaitingForEachBlocked * blockedNodes_)
+            visit(agenda_.nodes[next.reached++]);
+        if (next.pendingNodes.empty()) {
+            std::ranges::for_each(request_.outputs, std::bind_front(&SegmentLowerer::admit, this));
             segment_.program = builder_.finish(termsOf(request_.outputs));
         } else {
-            cut(std::move(pending));
+            cut(std::move(next));
         }
         return std::move(segment_);
     }
@@ -96,15 +106,25 @@ private:
         return terms;
     }
 
+    /// Whether the tensor is known. An initializer enters when it is first asked for.
+    bool admit(TensorId id) {
+        if (known_.contains({id})) return true;
+        const auto found = agenda_.initializers.find(id);
+        if (found == agenda_.initializers.end()) return false;
+        known_[{id}] = builder_.constant(found->second);
+        return true;
+    }
+
     bool tryToLower(int index) {
         const Node& node = request_.graph.nodes[index];
-        if (!std::ranges::all_of(node.reads(), [&](TensorId id) { return known_.contains({id}); })) return false;
+        if (!std::ranges::all_of(node.reads(), [&](TensorId id) { return admit(id); })) return false;
         node_ = index;
         ordinal_ = 0;
         try {
             lower(node);
             return true;
         } catch (const Blocked&) {
+            ++blockedNodes_;
             return false;
         }
     }
@@ -143,24 +163,21 @@ private:
                     });
     }
 
-    [[nodiscard]] std::set<ValueKey> neededBy(const std::vector<int>& pending) const {
-        std::set<ValueKey> needed;
-        for (const TensorId id : request_.outputs) needed.insert({id});
-        for (const int index : pending) {
-            for (const TensorId id : request_.graph.nodes[index].reads()) needed.insert({id});
-        }
-        for (const auto& [key, term] : known_) {
-            if (key.ordinal >= 0 && std::ranges::binary_search(pending, key.owner)) needed.insert(key);
-        }
-        std::erase_if(needed, [&](const ValueKey& key) { return !known_.contains(key); });
-        return needed;
+    [[nodiscard]] std::vector<ValueKey> neededAfter(const Frontier& next) const {
+        std::set<TensorId> awaited;
+        for (const int index : next.pendingNodes) awaited.insert_range(request_.graph.nodes[index].reads());
+        const auto isNeeded = [&](const ValueKey& key) {
+            if (key.ordinal >= 0) return std::ranges::binary_search(next.pendingNodes, key.owner);
+            const auto last = agenda_.lastReaders.find(key.owner);
+            return awaited.contains(key.owner) || (last != agenda_.lastReaders.end() && last->second >= next.reached);
+        };
+        return known_ | std::views::keys | std::views::filter(isNeeded) | std::ranges::to<std::vector>();
     }
 
-    void cut(std::vector<int> pending) {
-        Frontier next;
+    void cut(Frontier next) {
         Terms outputs;
         auto sources = slotOf_;
-        for (const ValueKey& key : neededBy(pending)) {
+        for (const ValueKey& key : neededAfter(next)) {
             const Term& term = known_.at(key);
             if (const Constant* constant = term.constant()) {
                 next.constants.emplace(key, *constant);
@@ -183,45 +200,54 @@ private:
             }
             next.slots = joined(std::move(next.slots), blocked.results);
         }
-        next.pendingNodes = std::move(pending);
+
         segment_.next = std::move(next);
         segment_.program = builder_.finish(outputs);
     }
 
     const SegmentRequest& request_;
+    const Agenda& agenda_;
     Builder builder_;
     std::map<ValueKey, Term> known_;
     std::unordered_map<ValueId, std::size_t> slotOf_;
     std::vector<BlockedCall> calls_;
+    std::size_t blockedNodes_ = 0;
     int node_ = 0;
     int ordinal_ = 0;
     Segment segment_;
 };
 
-}  // namespace
-
-Frontier Frontier::start(const Graph& graph, const std::vector<TensorId>& given, const std::vector<TensorId>& outputs) {
-    Frontier frontier;
+Agenda agendaFor(const Graph& graph, const std::vector<TensorId>& outputs) {
+    Agenda agenda;
     std::set<TensorId> needed(outputs.begin(), outputs.end());
     const auto isNeeded = [&](TensorId id) { return needed.contains(id); };
     for (int index = narrow<int>(graph.nodes.size()) - 1; index >= 0; --index) {
         if (std::ranges::none_of(graph.nodes[index].outputs, isNeeded)) continue;
-        frontier.pendingNodes.push_back(index);
-        for (const TensorId id : graph.nodes[index].reads()) needed.insert(id);
+        agenda.nodes.push_back(index);
+        needed.insert_range(graph.nodes[index].reads());
     }
-    std::ranges::reverse(frontier.pendingNodes);
-    for (const auto& [id, constant] : graph.initializers) {
-        if (isNeeded(id)) frontier.constants.emplace(ValueKey{id}, constant);
+    std::ranges::reverse(agenda.nodes);
+    for (std::size_t place = 0; place < agenda.nodes.size(); ++place) {
+        for (const TensorId id : graph.nodes[agenda.nodes[place]].reads()) agenda.lastReaders[id] = place;
     }
+    for (const TensorId id : outputs) agenda.lastReaders[id] = agenda.nodes.size();
+    agenda.initializers.insert_range(graph.initializers);
+    return agenda;
+}
+
+}  // namespace
+
+Frontier Frontier::start(const Graph& graph, const std::vector<TensorId>& given, const std::vector<TensorId>& outputs) {
+    Frontier frontier{std::make_shared<const Agenda>(agendaFor(graph, outputs))};
     for (const TensorId id : given) {
-        if (isNeeded(id)) frontier.slots.push_back({id});
+        if (frontier.agenda->lastReaders.contains(id)) frontier.slots.push_back({id});
     }
     return frontier;
 }
 
 Digest Frontier::digest() const {
     Digester digester;
-    digester.add(pendingNodes, slots);
+    digester.add(reached, pendingNodes, slots);
     for (const auto& [key, constant] : constants) digester.add(key, constant.digest());
     return digester.finish();
 }

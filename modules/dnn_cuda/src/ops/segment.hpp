@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <map>
+#include <memory>
+#include <unordered_map>
 #include <variant>
 
 #include "graph/model.hpp"
@@ -21,9 +23,18 @@ struct ValueKey {
     [[nodiscard]] auto fields() const { return std::tie(owner, ordinal); }
 };
 
+/// The work that some outputs need. All segments share it, so that none need look at the whole graph.
+struct Agenda {
+    std::vector<int> nodes;
+    std::unordered_map<TensorId, std::size_t> lastReaders;  ///< places in `nodes`; past the end for an output
+    std::unordered_map<TensorId, Constant> initializers;
+};
+
 /// What is known before a segment is lowered.
 struct Frontier {
-    std::vector<int> pendingNodes;
+    std::shared_ptr<const Agenda> agenda;
+    std::size_t reached = 0;        ///< so many of its nodes were tried
+    std::vector<int> pendingNodes;  ///< those of them that had to wait
     std::map<ValueKey, Constant> constants;
     std::vector<ValueKey> slots;  ///< the tensors that arrive at run time, in order
 
