@@ -42,7 +42,7 @@ dnn::Net& netIn(nb::handle object) {
 nb::object forward(nb::handle object, const std::vector<std::string>& names, bool allPorts, int major) {
     dnn::Net& net = netIn(object);
     const auto results = withoutGil([&] {
-        return withOpenCvErrors([&]() -> std::optional<std::vector<std::vector<Tensor>>> {
+        return withOpenCvErrors([&] -> std::optional<std::vector<std::vector<Tensor>>> {
             NetState& state = NetState::of(net);
             if (!state.prepareForward(net)) return std::nullopt;
             return state.forwardToTensors(net, names, allPorts ? NetState::Ports::All : NetState::Ports::First);

@@ -18,7 +18,7 @@ using Results = std::vector<std::vector<Mat>>;
 
 /// Nothing if the forward is OpenCV's to run.
 std::optional<Results> forwardOnCuda(Net& net, const Names& names, NetState::Ports ports) {
-    return withOpenCvErrors([&]() -> std::optional<Results> {
+    return withOpenCvErrors([&] -> std::optional<Results> {
         NetState& state = NetState::of(net);
         if (!state.prepareForward(net)) return std::nullopt;
         return state.forward(net, names, ports);

@@ -3,6 +3,15 @@
 #include "passes/passes.hpp"
 
 namespace cv::dnn_cuda {
+namespace {
+
+void markTf32Factors(Schedule& schedule) {
+    for (Step& step : schedule.steps) {
+        for (Place& factor : step.inputs) factor.isTf32 = step.isProduct() && factor.type == DataType::Float;
+    }
+}
+
+}  // namespace
 
 Schedule optimize(Program program, Precision precision, Optimizations optimizations, WeightFacts& facts) {
     WeightRanges& ranges = facts.ranges;
@@ -36,10 +45,7 @@ Schedule optimize(Program program, Precision precision, Optimizations optimizati
     if (pays(Optimization::Siblings, hasWeights)) program = mergeSiblings(program, ranges);
     if (half) narrowToHalf(program, ranges);
     Schedule schedule = placeValues(program, optimizations);
-    for (Step& step : schedule.steps) {
-        for (Place& factor : step.inputs)
-            factor.isTf32 = precision == Precision::Tf32 && step.isProduct() && factor.type == DataType::Float;
-    }
+    if (precision == Precision::Tf32) markTf32Factors(schedule);
     planMemory(schedule, optimizations);
     return schedule;
 }

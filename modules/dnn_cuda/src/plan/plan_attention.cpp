@@ -33,7 +33,7 @@ struct AttentionShape {
     [[nodiscard]] std::size_t sharedBytes(const AttentionTiling& tiling) const {
         const std::size_t sums = sizeof(float) * tiling.warpsK * tiling.rows() * (pitch(tiling) + 2);
         const std::size_t bytesOfKey = 64 * (ceilDiv(keyDepth, 32) | 1) + 2 * (valueDepth | 8);
-        return tiling.isStaged ? std::max<std::size_t>(sums, 2 * 8 * tiling.keyTiles * bytesOfKey) : sums;
+        return tiling.isStaged ? std::max<std::size_t>(sums, bytesOfKey * 2 * 8 * tiling.keyTiles) : sums;
     }
     [[nodiscard]] std::int64_t blocks(const AttentionTiling& tiling) const {
         return heads * ceilDiv(queries, tiling.rows());

@@ -11,7 +11,7 @@ namespace cv::dnn_cuda {
 namespace {
 
 /// The bits that it takes to count `count` things.
-int bitsFor(std::int64_t count) { return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1))); }
+int bitsFor(std::int64_t count) { return std::bit_width(static_cast<std::uint64_t>(count - 1)); }
 
 /// The axes that are not units, and the batch, in the order of the operand with the most elements.
 Axes memoryOrder(const Step& step, const IndexSpace& space) {

@@ -69,7 +69,8 @@ std::int64_t ProductTiling::loadsOfTeam(const ProductShape& shape) const {
 // A patch lasts for all taps, so one more is enough to be on its way.
 std::int64_t ProductTiling::rowStages(const ProductShape& shape) const {
     if (math != TileMath::Patches || isResident()) return stages;
-    return isStreaming() ? ceilDiv(stages - 1, shape.taps()) + 1 : std::min<std::int64_t>(loadsOfTeam(shape), 2);
+    return isStreaming() ? ceilDiv<std::int64_t>(stages - 1, shape.taps()) + 1
+                         : std::min<std::int64_t>(loadsOfTeam(shape), 2);
 }
 
 std::int64_t ProductTiling::stageRows(const ProductShape& shape) const {
@@ -124,20 +125,27 @@ ProductTiling::RegisterShares ProductTiling::registerShares() const {
     return {team, all - team * (warpgroups - 1)};
 }
 
+namespace {
+
+/// The copy engine deals out the columns 32 at a time, and the sums must fit the registers that a thread starts with.
+bool canStream(const ProductTiling& tiling, const ProductShape& shape, const Machine& machine) {
+    const int threads = tiling.threads();
+    return tiling.usesWarpgroups() && shape.isNarrow() && tiling.warpsK * tiling.splits * tiling.sharers == 1 &&
+           tiling.stages > 1 && tiling.rows() <= 256 && threads >= 384 && threads <= 640 &&
+           4 * tiling.tilesN + 32 <= ProductTiling::kRegisterFile / threads &&
+           std::ranges::contains(ProductTiling::kStreamingTiles, tiling.tilesN) && shape.columns % 32 == 0 &&
+           tiling.sharedBytes(shape) <= machine.sharedBytesPerBlock &&
+           tiling.registers(shape) - 8 <= tiling.registerShares().team;
+}
+
+}  // namespace
+
 bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) const {
     if (math == TileMath::Patches && shape.patchable() == nullptr) return false;
     if (usesWarpgroups() && (machine.architecture != 90 || !shape.tiledInput || tilesM != 1 || warpsM % 4 != 0 ||
                              warpsN != 1 || chunks != 2))
         return false;
-    if (isStreaming()) {
-        // The copy engine deals out the columns 32 at a time, and the sums must fit the registers that a thread starts
-        // with.
-        return usesWarpgroups() && shape.isNarrow() && warpsK * splits * sharers == 1 && stages > 1 && rows() <= 256 &&
-               threads() >= 384 && threads() <= 640 && 4 * tilesN + 32 <= kRegisterFile / threads() &&
-               std::ranges::contains(kStreamingTiles, tilesN) && shape.columns % 32 == 0 &&
-
-               sharedBytes(shape) <= machine.sharedBytesPerBlock && registers(shape) - 8 <= registerShares().team;
-    }
+    if (isStreaming()) return canStream(*this, shape, machine);
     if (isResident() != (teams > 1)) return false;
     if (isResident() && (!usesWarpgroups() || warpsK * splits * sharers > 1 || !shape.hasConstantWeights ||
                          shape.columns % 2 != 0 || blocks(shape, machine) == 0))

@@ -30,7 +30,7 @@ constexpr auto kSpinAfterForward = 200us;
 void relax() {
 #ifdef __x86_64__
     __builtin_ia32_pause();
-#elif defined(__aarch64__)
+#elifdef __aarch64__
     asm volatile("yield");
 #endif
 }
