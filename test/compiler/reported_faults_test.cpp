@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "graph/index_space.hpp"
 #include "support/checks.hpp"
@@ -31,7 +30,7 @@ Tensor filled(const Shape& shape, double value) {
 
 Tensor counting(const Shape& shape, double first = 0) {
     std::vector<double> values(elementCount(shape));
-    std::iota(values.begin(), values.end(), first);
+    std::ranges::generate(values, [&] { return first++; });
     return floats(shape, values);
 }
 

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "opencv2/dnn_cuda/calibrator.hpp"
 #include "support/engines.hpp"
 
@@ -54,9 +56,8 @@ TEST_P(Calibrations, AlsoCoverWhatIsPooledAndTheEarlierOfTwoBranches) {
     m.output(m.node("Add", {m.conv(x, {16, 16, 1, 1}), earlier}));
     Calibrator calibrator(folder_.write("model.onnx", m.bytes()));
     calibrator.add({bindTensor("", randomFloats({1, 3, 8, 8}))});
-    std::vector<std::string> names;
     const Calibration calibration = calibrator.finish(CalibrationMethod::MinMax);
-    for (const auto& [name, range] : calibration.ranges) names.push_back(name);
+    const auto names = calibration.ranges | std::views::keys | std::ranges::to<std::vector>();
     EXPECT_EQ(names, (std::vector<std::string>{"earlier", "features", "pooled"}));
 }
 

@@ -33,7 +33,7 @@ using Runner = std::function<Digest(int)>;
 void soak(int inputs, const std::function<Runner(int thread)>& makeRunner) {
     std::vector<std::pair<allocations::Usage, std::size_t>> usage;
     usage.reserve(2);
-    std::barrier pause(kThreads, [&]() noexcept { usage.emplace_back(allocations::live(), allocations::heapBytes()); });
+    std::barrier pause(kThreads, [&] noexcept { usage.emplace_back(allocations::live(), allocations::heapBytes()); });
     const auto work = [&](int thread) {
         const Runner run = makeRunner(thread);
         std::vector<Digest> first(inputs);

@@ -138,6 +138,16 @@ bool canStream(const ProductTiling& tiling, const ProductShape& shape, const Mac
            tiling.registers(shape) - 8 <= tiling.registerShares().team;
 }
 
+bool warpgroupsCanRun(const ProductTiling& tiling, const ProductShape& shape) {
+    // Splitting looks a round ahead, and there is no instruction for 72 columns of bytes.
+    if (!shape.isNarrow() && (tiling.isResident() || (tiling.refills(shape) && tiling.stages < 3))) return false;
+    if (shape.element == DataType::Int8 && tiling.columns() == 72) return false;
+    return tiling.weightStages(shape) <= 16L * tiling.warpsM && (!tiling.isResident() || tiling.tilesN % 2 == 0) &&
+           tiling.splits * tiling.sharers <= 8 && shape.rows >= tiling.sharers &&
+           tiling.loads(shape) >= std::int64_t{tiling.splits} * tiling.warpsK &&
+           std::ranges::contains(ProductTiling::kWarpgroupTiles, tiling.tilesN);
+}
+
 }  // namespace
 
 bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) const {
@@ -155,14 +165,7 @@ bool ProductTiling::suits(const ProductShape& shape, const Machine& machine) con
         registers(shape) > std::min(kRegisterFile / roundUp(threads(), 128), 255)) {
         return false;
     }
-    if (usesWarpgroups()) {
-        // Splitting looks a round ahead, and there is no instruction for 72 columns of bytes.
-        if (!shape.isNarrow() && (isResident() || (refills(shape) && stages < 3))) return false;
-        if (shape.element == DataType::Int8 && columns() == 72) return false;
-        return weightStages(shape) <= 16L * warpsM && (!isResident() || tilesN % 2 == 0) && splits * sharers <= 8 &&
-               shape.rows >= sharers && loads(shape) >= std::int64_t{splits} * warpsK &&
-               std::ranges::contains(kWarpgroupTiles, tilesN);
-    }
+    if (usesWarpgroups()) return warpgroupsCanRun(*this, shape);
     if (splits * sharers > 1) return false;
     if (shape.element != DataType::Float) return math == (shape.isNarrow() ? TileMath::Narrow : TileMath::Plain);
     return math == TileMath::Plain || (machine.architecture >= 80 && (math == TileMath::Narrow) == shape.isTf32);
