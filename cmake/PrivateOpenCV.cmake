@@ -57,7 +57,7 @@ target_link_libraries(private_opencv INTERFACE ${libraries} Threads::Threads ${C
 
 file(GLOB binding_sources "${source}/modules/python/src2/*.cpp")
 add_library(private_opencv_bindings OBJECT ${binding_sources})
-target_link_libraries(private_opencv_bindings PRIVATE private_opencv Python::NumPy)
+target_link_libraries(private_opencv_bindings PRIVATE private_opencv Python::Module Python::NumPy)
 target_include_directories(private_opencv_bindings PRIVATE
   "${source}/modules/python/src2" "${binary}/modules/python_bindings_generator" "${source}/3rdparty/dlpack/include")
 # Its submodules would otherwise be those of the user's cv2, which have the same names.
