@@ -168,8 +168,12 @@ bool NetState::prepareForward(dnn::Net& net) {
 const std::vector<TensorId>& NetState::resolve(const dnn::Net& net, const std::string& name) {
     if (const auto known = resolved_.find(name); known != resolved_.end()) return known->second;
     std::vector<TensorId> tensors;
-    for (const String& one : name.empty() ? defaultOutputs(net) : std::vector{name})
-        tensors = joined(tensors, tensorsNamed(*translation_.model, one));
+    if (name.empty()) {
+        for (const String& output : defaultOutputs(net))
+            tensors.append_range(tensorsNamed(*translation_.model, output));
+    } else {
+        tensors = tensorsNamed(*translation_.model, name);
+    }
     if (tensors.empty()) fail("the layer '{}' has no output", name);
     return resolved_[name] = tensors;
 }
