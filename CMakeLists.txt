@@ -22,6 +22,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
+add_link_options(LINKER:--enable-new-dtags)  # so that LD_LIBRARY_PATH comes first, whatever the linker's default
 if(DNN_CUDA_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

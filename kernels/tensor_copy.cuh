@@ -33,9 +33,8 @@ struct alignas(64) TensorMap {
     /// From a csl::DealtMatrix, starting at one of its hands.
     __device__ void copyHands(void* to, ArrivalCounter counter, int column, int hand) const {
         asm volatile(
-            "cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, {%2, 0, 0, 0, "
-            "%3}], "
-            "[%4];" ::"r"(sharedAddress(to)),
+            "cp.async.bulk.tensor.5d.shared::cluster.global.mbarrier::complete_tx::bytes [%0], "
+            "[%1, {%2, 0, 0, 0, %3}], [%4];" ::"r"(sharedAddress(to)),
             "l"(this), "r"(column), "r"(hand), "r"(counter.address())
             : "memory");
     }
